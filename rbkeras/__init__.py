@@ -1,0 +1,47 @@
+"""Outline, measure and group retinoblastoma in wide-field fundus photos.
+
+Names are imported on first use, so that `rbkeras --help` loads no NumPy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Analysis": "pipeline.analyzer",
+    "Analyzer": "pipeline.analyzer",
+    "EyeResult": "core.results",
+    "PhotoResult": "core.results",
+    "RbkerasError": "core.errors",
+    "Results": "core.results",
+    "Settings": "core.settings",
+    "compare": "pipeline.compare",
+    "evaluate": "pipeline.evaluate",
+    "label": "pipeline.label",
+    "load_results": "io.results",
+    "predict": "pipeline.predict",
+    "segment": "pipeline.segment",
+}
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from rbkeras.core.errors import RbkerasError as RbkerasError
+    from rbkeras.core.results import EyeResult as EyeResult
+    from rbkeras.core.results import PhotoResult as PhotoResult
+    from rbkeras.core.results import Results as Results
+    from rbkeras.core.settings import Settings as Settings
+    from rbkeras.io.results import load_results as load_results
+    from rbkeras.pipeline.analyzer import Analysis as Analysis
+    from rbkeras.pipeline.analyzer import Analyzer as Analyzer
+    from rbkeras.pipeline.compare import compare as compare
+    from rbkeras.pipeline.evaluate import evaluate as evaluate
+    from rbkeras.pipeline.label import label as label
+    from rbkeras.pipeline.predict import predict as predict
+    from rbkeras.pipeline.segment import segment as segment
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rbkeras' has no attribute {name!r}")
+    return getattr(import_module(f"rbkeras.{_HOMES[name]}"), name)

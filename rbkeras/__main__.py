@@ -1,0 +1,3 @@
+from rbkeras.cli.app import main
+
+main()

@@ -1,0 +1,193 @@
+"""The commands. Each imports its job only when it runs, so that --help and a cold start stay quick."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from rbkeras import __version__
+from rbkeras.cli import train
+from rbkeras.cli.console import finish, job, progress_bar, say, show_table
+from rbkeras.cli.options import Anonymize, Models, Out, Photos, Server
+from rbkeras.core.settings import FIELD_MM, Settings
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.add_typer(train.app, name="train")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        say(f"rbkeras {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")] = False,
+) -> None:
+    """Outline, measure and group retinoblastoma in wide-field fundus photos. For research use."""
+
+
+@app.command()
+def predict(
+    photos: Photos,
+    out: Out,
+    models: Models = None,
+    corrections: Annotated[
+        Path | None, Option(metavar="DIR", help="Measure from the outlines reviewed in this folder.")
+    ] = None,
+    grader: Annotated[
+        Literal["rules", "tree"], Option(help="Group by the ICRB rules or by the decision tree.")
+    ] = "rules",
+    field_mm: Annotated[float, Option(help="The field's width, for photos without an optic disc.")] = FIELD_MM,
+    mm_per_px: Annotated[float | None, Option(help="A known scale, for every photo.")] = None,
+    eye_per_folder: Annotated[bool, Option("--eye-per-folder", help="Each folder holds one eye at one exam.")] = False,
+    server: Server = None,
+    anonymize: Anonymize = False,
+) -> None:
+    """Outline and measure tumors, group each eye, and write a report."""
+    with progress_bar() as progress:
+        from rbkeras.pipeline.predict import predict as run
+
+        settings = Settings(field_mm, mm_per_px, grader, eye_per_folder)
+        results = run(
+            photos,
+            out,
+            models=models,
+            settings=settings,
+            corrections=corrections,
+            server=server,
+            anonymize=anonymize,
+            progress=progress,
+        )
+    finish(results, out / "report.html")
+
+
+@app.command()
+def demo(out: Out = Path("demo")) -> None:
+    """Run predict on photos that the program draws itself."""
+    with progress_bar() as progress:
+        from rbkeras.pipeline.demo import demo as run
+
+        results = run(out, progress)
+    finish(results, out / "report.html")
+
+
+@app.command()
+def segment(
+    photos: Photos,
+    out: Out,
+    soft: Annotated[bool, Option("--soft", help="Write the chance of tumor, 0 to 255, in place of a mask.")] = False,
+    models: Models = None,
+    server: Server = None,
+    anonymize: Anonymize = False,
+) -> None:
+    """Write tumor masks alone."""
+    with progress_bar() as progress:
+        from rbkeras.pipeline.segment import segment as run
+
+        results = run(photos, out, soft=soft, models=models, server=server, anonymize=anonymize, progress=progress)
+    finish(results, out / "masks")
+
+
+@app.command()
+def label(
+    photos: Photos,
+    out: Out,
+    healthy: Annotated[
+        Path | None, Option(metavar="DIR", help="Healthy photos from the same camera, as references.")
+    ] = None,
+    method: Annotated[Literal["default", "paper"], Option(help="'paper' follows paper 1 to the letter.")] = "default",
+    anonymize: Anonymize = False,
+) -> None:
+    """Draft tumor masks and LabelMe files with a Gaussian mixture, without any network."""
+    with progress_bar() as progress:
+        from rbkeras.pipeline.label import label as run
+
+        results = run(photos, out, healthy=healthy, method=method, anonymize=anonymize, progress=progress)
+    finish(results, out / "labels")
+
+
+@app.command()
+def review(
+    folder: Annotated[Path, Argument(metavar="DIR", help="The output of label or predict.")],
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 0,
+    browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """Accept, reject and correct drafts or predictions in a browser."""
+    with job():
+        import webbrowser
+
+        from rbkeras.pipeline.review import open_review
+
+        server = open_review(folder, port)
+        address = f"http://127.0.0.1:{server.effective_port}/"
+        say(f"Reviewing at {address} - each change is saved at once. Ctrl-C stops.")
+        if browser:
+            webbrowser.open(address)
+        server.run()
+
+
+@app.command()
+def evaluate(
+    results: Annotated[
+        list[Path],
+        Argument(metavar="RESULTS...", help="Output folders of predict, segment or label; several are pooled."),
+    ],
+    truth: Annotated[Path, Option(metavar="DATA", help="A manifest or folder with the true labels or groups.")],
+    out: Annotated[Path | None, Option("--out", "-o", metavar="DIR", help="By default, RESULTS/evaluation.")] = None,
+    include_seen: Annotated[bool, Option("--include-seen", help="Score training photos too, marked as such.")] = False,
+) -> None:
+    """Measure results against the truth: both papers' tables, with intervals and plots."""
+    with job():
+        from rbkeras.pipeline.evaluate import evaluate as run
+
+        evaluation = run(results, truth, out, include_seen=include_seen)
+    rows = [[m.title, m.text, m.interval_text, str(m.count)] for m in evaluation.measures.values()]
+    show_table(["Measure", "Value", "95% interval", "n"], rows, most=len(rows))
+    for note in evaluation.notes:
+        say(note)
+    say(f"See {Path(evaluation.folder) / 'report.html'}")
+
+
+@app.command()
+def compare(
+    before: Annotated[Path, Argument(help="The earlier visit: photos, or the output of predict.")],
+    after: Annotated[Path, Argument(help="The later visit.")],
+    out: Out,
+    models: Models = None,
+    anonymize: Anonymize = False,
+) -> None:
+    """Say what changed between two visits of one child."""
+    with progress_bar() as progress:
+        from rbkeras.pipeline.compare import compare as run
+
+        comparison = run(before, after, out, models=models, anonymize=anonymize, progress=progress)
+    if comparison.tumors:
+        show_table(
+            ["Tumor", "Change", "Detail"], [[str(n), t.change, t.text] for n, t in enumerate(comparison.tumors, 1)]
+        )
+    for note in filter(None, (comparison.reason, *comparison.notes)):
+        say(note)
+    say(f"See {out / 'report.html'}")
+    raise typer.Exit(2 if not comparison.aligned else 0 if comparison.all_read else 1)
+
+
+@app.command()
+def export(out: Out, models: Models = None) -> None:
+    """Write the networks as SavedModels, laid out for TF Serving."""
+    with job():
+        from rbkeras.training.export import export_bundle
+
+        version = export_bundle(models, out)
+    say(f"Wrote version {version} of each network, and {out / 'models.config'}")
+
+
+def main() -> None:
+    # Photos are spread over the cores, so threads within NumPy would only contend.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    app(prog_name="rbkeras")

@@ -1,0 +1,139 @@
+"""The camera's field, and the view: that field at one standard size."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+Size = tuple[int, int]  # width, height
+VIEW_SIZE: Size = (640, 480)
+
+
+@dataclass(frozen=True)
+class Circle:
+    x: float
+    y: float
+    diameter_px: float
+
+    @property
+    def radius_px(self) -> float:
+        return self.diameter_px / 2
+
+    @property
+    def xy(self) -> Array:
+        return np.array([self.x, self.y])
+
+    def resized(self, zoom: float) -> "Circle":
+        """Where it lies once its picture is resized."""
+        return Circle((self.x + 0.5) * zoom - 0.5, (self.y + 0.5) * zoom - 0.5, self.diameter_px * zoom)
+
+    def mask(self, size: Size, margin_px: float = 0.0) -> Array:
+        mask = np.zeros(size[::-1], np.uint8)
+        centre = (round(self.x * 16), round(self.y * 16))
+        cv2.circle(mask, centre, max(0, round((self.radius_px - margin_px) * 16)), 255, -1, shift=4)
+        return mask
+
+    def outline(self, corners: int = 48) -> Array:
+        angles = np.linspace(0, 2 * np.pi, corners, endpoint=False)
+        return self.xy + self.radius_px * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a photo's pixels lie in its view: view = photo * zoom + (dx, dy)."""
+
+    width: int
+    height: int
+    zoom: float
+    dx: float
+    dy: float
+
+    @property
+    def size(self) -> Size:
+        return self.width, self.height
+
+    @property
+    def matrix(self) -> Array:
+        return np.array([[self.zoom, 0, self.dx], [0, self.zoom, self.dy]])
+
+    def to_view(self, points: ArrayLike) -> Array:
+        return np.asarray(points, float) * self.zoom + (self.dx, self.dy)
+
+    def to_photo(self, points: ArrayLike) -> Array:
+        return (np.asarray(points, float) - (self.dx, self.dy)) / self.zoom
+
+    def circle_to_view(self, circle: Circle) -> Circle:
+        x, y = self.to_view(circle.xy).tolist()
+        return Circle(x, y, circle.diameter_px * self.zoom)
+
+    def circle_to_photo(self, circle: Circle) -> Circle:
+        x, y = self.to_photo(circle.xy).tolist()
+        return Circle(round(x, 2), round(y, 2), round(circle.diameter_px / self.zoom, 2))
+
+    def image_to_view(self, image: Array) -> Array:
+        matrix = self.matrix
+        # Halving first averages the pixels that a plain warp would skip.
+        while matrix[0, 0] < 0.7:
+            image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            matrix[:, 2] += matrix[0, 0] / 2
+            matrix[:, :2] *= 2
+        return cv2.warpAffine(image, matrix, VIEW_SIZE)
+
+    def image_to_photo(self, image: Array) -> Array:
+        return cv2.warpAffine(image, self.matrix, self.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+
+    def mask_to_view(self, mask: Array) -> Array:
+        return above(self.image_to_view(mask), 127)
+
+    def mask_to_photo(self, mask: Array) -> Array:
+        if not mask.any():
+            return np.zeros(self.size[::-1], np.uint8)
+        return above(self.image_to_photo(mask), 127)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """The field at VIEW_SIZE, black outside it and over captions. Every algorithm works on this."""
+
+    rgb: Array
+    retina: Array
+    field: Circle
+    placement: Placement
+
+
+def above(image: Array, level: float) -> Array:
+    """The 0/255 mask of the pixels over a level."""
+    return cv2.threshold(image, level, 255, cv2.THRESH_BINARY)[1].astype(np.uint8, copy=False)
+
+
+def resized(image: Array, size: Size) -> Array:
+    if image.shape[1::-1] == size:
+        return image
+    shrinks_much = size[0] <= image.shape[1] / 2
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinks_much else cv2.INTER_LINEAR)
+
+
+def filled(points: ArrayLike, size: Size) -> Array:
+    """The 0/255 mask of a polygon."""
+    mask = np.zeros(size[::-1], np.uint8)
+    cv2.fillPoly(mask, [np.round(np.asarray(points) * 16).astype(np.int32)], 255, shift=4)
+    return mask
+
+
+def outlines(mask: Array) -> list[Array]:
+    """The outer border of each region of a mask, as x, y rows, largest region first."""
+    found, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return [border[:, 0] for border in sorted(found, key=cv2.contourArea, reverse=True)]
+
+
+def equal_area_circle(mask: Array) -> Circle:
+    moments = cv2.moments(mask, binaryImage=True)
+    area = moments["m00"]
+    return Circle(moments["m10"] / area, moments["m01"] / area, float(2 * np.sqrt(area / np.pi)))
+
+
+def round_kernel(diameter_px: int) -> Array:
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (diameter_px, diameter_px))

@@ -1,0 +1,23 @@
+"""What each network takes and gives: the contract between training, LiteRT and TF Serving."""
+
+from rbkeras.core.geometry import Size
+from rbkeras.core.labels import SEED_LABELS
+
+INPUT_SIZES: dict[str, Size] = {
+    "refiner": (384, 288),
+    "paper": (480, 320),
+    "vessels": (512, 384),
+    "detector": (256, 192),
+    "seeds": (160, 160),  # a tile of the view, at the view's own resolution
+}
+
+# "scar" is conditional: given a lesion, the chance that it is a scar and not a tumor.
+MAPS = {
+    "refiner": ("lesion", "scar", "disc", "fovea", "seed_cloud", "hemorrhage"),
+    "paper": ("tumor",),
+    "vessels": ("vessels", "hemorrhage"),
+}
+CLASSES = {"detector": ("disc", "tumor"), "seeds": SEED_LABELS}
+
+# A map travels as one byte a pixel: 128 + LOGIT_STEPS * logit.
+LOGIT_STEPS = 12

@@ -1,0 +1,67 @@
+"""A photo before it is decoded: where it is, and what is known about its eye."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+Side = Literal["right", "left"]
+GROUPS = ("normal", "A", "B", "C", "D", "E")
+
+
+@dataclass(frozen=True)
+class Clinical:
+    """What an examination shows and a photo cannot. None means not assessed."""
+
+    thickness_mm: float | None = None
+    fluid_mm: float | None = None
+    detachment_quadrants: float | None = None
+    pressure_mmhg: float | None = None
+    over_half_globe: bool | None = None
+    neovascular_glaucoma: bool | None = None
+    massive_hemorrhage: bool | None = None
+    hyphema: bool | None = None
+    anterior_invasion: bool | None = None
+    touches_lens: bool | None = None
+    diffuse_infiltration: bool | None = None
+    phthisis: bool | None = None
+    orbital_cellulitis: bool | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    """A manifest's line. An empty cell is None, but `exam` is "" there and None without its column."""
+
+    patient: str | None = None
+    eye: str | None = None
+    side: Side | None = None
+    exam: str | None = None
+    fold: str | None = None
+    group: str | None = None
+    blood: bool | None = None
+    mm_per_px: float | None = None
+    axial_length_mm: float | None = None
+    clinical: Clinical = Clinical()
+    manifest: Path | None = None
+    cells: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+
+@dataclass(frozen=True)
+class Tags:
+    """From a DICOM header. `patient` and `study` are digests, and are never written out."""
+
+    patient: str | None = None
+    study: str | None = None
+    side: Side | None = None
+    mm_per_px: float | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    """One photo: a file, or one frame of it."""
+
+    file: Path
+    name: str
+    frame: int = 0
+    row: Row = Row()
+    tags: Tags = Tags()

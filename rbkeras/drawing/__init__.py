@@ -1,0 +1,1 @@
+"""Drawn eyes, lesions and camera faults, for training, the demo and tests."""

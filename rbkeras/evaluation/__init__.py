@@ -1,0 +1,1 @@
+"""Accuracy measures, tables and plots."""

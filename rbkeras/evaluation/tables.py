@@ -1,0 +1,120 @@
+"""The measures and both papers' tables, over all scored photos."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from rbkeras.core.results import Finding
+from rbkeras.core.source import GROUPS
+from rbkeras.evaluation import statistics as stats
+from rbkeras.evaluation.scoring import Observations
+from rbkeras.evaluation.statistics import Measure, Row, Screening, Statistic, estimate
+
+NO_GROUP = "no group"
+CALLED = (*GROUPS, NO_GROUP)
+
+MEASURES: dict[str, tuple[str, Statistic]] = {
+    "tumor_dice": ("Tumor Dice, mean", stats.mean),
+    "pixel_sensitivity": ("Pixel sensitivity", stats.ratio),
+    "pixel_specificity": ("Pixel specificity", stats.ratio),
+    "pixel_accuracy": ("Pixel accuracy", stats.ratio),
+    "scar_called_tumor": ("Scar called tumor", stats.mean),
+    "tumor_recall": ("Tumor recall", stats.mean),
+    "flagged": ("Flagged", stats.mean),
+    "specificity": ("Specificity", stats.mean),
+    "group_agreement": ("Group agreement", stats.mean),
+    "size_error": ("Size error, median", stats.median),
+    "disc_found": ("Disc found", stats.mean),
+    "disc_diameter_error": ("Disc diameter error", stats.mean),
+    "false_disc": ("False disc", stats.mean),
+    "fovea_found": ("Fovea found", stats.mean),
+    "disc_ap50": ("AP50, discs", stats.average_precision),
+    "tumor_ap50": ("AP50, tumors", stats.average_precision),
+    "seed_f1": ("Seed F1", stats.harmonic),
+    "no_false_seeds": ("No seeds where a tumor photo has none", stats.mean),
+    "cloud_found": ("Seed cloud found", stats.mean),
+    "vessel_f1": ("Vessel F1", stats.harmonic),
+    "hemorrhage_dice": ("Hemorrhage Dice", stats.ratio),
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    """A photo or an eye. What the truth does not say is None."""
+
+    name: str
+    patient: Hashable
+    has_tumor: bool | None
+    true_group: str | None
+    finding: Finding | None
+    group: str | None
+    why: str = ""
+
+    @property
+    def flagged(self) -> bool:
+        return self.finding in ("tumor", "suspicious")
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: dict[str, Screening]
+    confusion: dict[str, dict[str, int]]  # true group, then the group given
+    under_grouped: list[str]
+
+
+def pooled(scored: Sequence[tuple[Hashable, Observations]]) -> dict[str, Measure]:
+    rows: dict[str, list[Row]] = defaultdict(list)
+    for patient, observations in scored:
+        for key, listed in observations.items():
+            rows[key] += [(patient, observation) for observation in listed]
+    extremes = {
+        "tumor_dice_min": estimate(
+            "Tumor Dice, minimum", rows["tumor_dice"], lambda table: float(table.min()), interval=False
+        ),
+        "tumor_dice_max": estimate(
+            "Tumor Dice, maximum", rows["tumor_dice"], lambda table: float(table.max()), interval=False
+        ),
+    }
+    measures = extremes | {key: estimate(title, rows[key], statistic) for key, (title, statistic) in MEASURES.items()}
+    return {key: measure for key, measure in measures.items() if measure.value is not None}
+
+
+def grouping_table(cases: Sequence[Case]) -> Table:
+    grouped = [case for case in cases if case.true_group]
+    rows = {
+        "Tumor detected": stats.screening(
+            [(c.patient, c.has_tumor, c.flagged) for c in cases if c.has_tumor is not None]
+        )
+    }
+    for group in GROUPS[1:]:
+        rows[f"Group {group}"] = stats.screening(
+            [(c.patient, c.true_group == group, c.group == group) for c in grouped]
+        )
+    pairs = [(case.true_group, case.group or NO_GROUP) for case in grouped]
+    confusion = {truth: {called: pairs.count((truth, called)) for called in CALLED} for truth in GROUPS}
+    under = [
+        f"{c.name}: {c.group or NO_GROUP} for {c.true_group}; {c.why}"
+        for c in grouped
+        if _rank(c.group) < _rank(c.true_group)
+    ]
+    return Table(rows, confusion, under)
+
+
+def grouping_measures(cases: Sequence[Case], level: str) -> dict[str, Measure]:
+    """A tumor that is given no group counts as under-grouped."""
+    sick = [(c.patient, _rank(c.group) - _rank(c.true_group)) for c in cases if _rank(c.true_group)]
+    ranks = [(c.patient, [_rank(c.true_group), _rank(c.group)]) for c in cases if c.true_group and c.group]
+    measures = {
+        f"over_grouped_by_{level}": estimate(
+            f"Over-grouped, by {level}", [(patient, [step > 0]) for patient, step in sick]
+        ),
+        f"under_grouped_by_{level}": estimate(
+            f"Under-grouped, by {level}", [(patient, [step < 0]) for patient, step in sick]
+        ),
+        f"kappa_by_{level}": estimate(f"Weighted kappa, by {level}", ranks, stats.weighted_kappa),
+    }
+    return {key: measure for key, measure in measures.items() if measure.value is not None}
+
+
+def _rank(group: str | None) -> int:
+    return GROUPS.index(group or "normal")

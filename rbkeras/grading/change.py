@@ -1,0 +1,132 @@
+"""What became of each tumor between two visits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from rbkeras.core.findings import Findings
+from rbkeras.core.geometry import Array
+from rbkeras.core.results import PhotoResult
+from rbkeras.grading.measure import caliper_px
+from rbkeras.vision.mosaic import Mosaic, Sighted, overlap, same_tumors
+
+Change = Literal["new", "grown", "stable", "shrunk", "gone", "not in view", "cannot tell"]
+MAX_REPEATABILITY = 0.2
+_SMALLEST_CHANGE_MM = 0.2  # an outline's own error, which a small tumor's share would hide
+
+
+@dataclass(frozen=True)
+class Size:
+    photo: str
+    diameter_mm: float
+    area_mm2: float
+    cut_by_field: bool
+
+
+@dataclass(frozen=True)
+class TumorChange:
+    change: Change
+    text: str
+    before: Size | None
+    after: Size | None
+    diameter_change: float | None = None  # as a share of the diameter before
+
+
+@dataclass(frozen=True)
+class Visits:
+    """Both visits' gradable photos in one list; those from `first_after` on are the later visit's."""
+
+    photos: Sequence[PhotoResult]
+    findings: Sequence[Findings]
+    first_after: int
+    repeatability: float
+
+    def later(self, photo: int) -> bool:
+        return photo >= self.first_after
+
+    def spans_both(self, mosaic: Mosaic) -> bool:
+        return len({self.later(photo) for photo in mosaic.to_root}) == 2
+
+    def changes(self, mosaic: Mosaic) -> list[TumorChange]:
+        found = []
+        for sightings in same_tumors(mosaic, self.findings):
+            before, after = (self._best([s for s in sightings if self.later(s[0]) == later]) for later in (False, True))
+            found.append(
+                self._matched(mosaic, before, after) if before and after else self._alone(mosaic, before or after)
+            )
+        return found
+
+    def _best(self, sightings: Sequence[Sighted]) -> Sighted | None:
+        """The whole sighting nearest its photo's centre or, where none is whole, the largest."""
+
+        def merit(seen: Sighted) -> tuple[bool, float]:
+            found = self.findings[seen[0]]
+            region = found.tumors[seen[1]]
+            off_centre = np.linalg.norm(region.points.mean(0) - found.field.xy) / found.field.radius_px
+            return not region.cut_by_field, region.area_px / found.retina_px if region.cut_by_field else -float(
+                off_centre
+            )
+
+        largest = {photo: index for photo, index in sorted(sightings, reverse=True)}  # regions come largest first
+        return max(largest.items(), key=merit, default=None)
+
+    def _size(self, seen: Sighted) -> Size:
+        photo = self.photos[seen[0]]
+        tumor = photo.tumors[seen[1]]
+        return Size(photo.path, tumor.diameter_mm, tumor.area_mm2, tumor.cut_by_field)
+
+    def _matched(self, mosaic: Mosaic, first: Sighted, second: Sighted) -> TumorChange:
+        """The later outline is carried into the earlier photo, so that neither disc's error enters the change."""
+        before, seen = self._size(first), self._size(second)
+        old = self.findings[first[0]].tumors[first[1]].points
+        new = mosaic.between(second[0], first[0])(self.findings[second[0]].tumors[second[1]].points).astype(np.float32)
+        ratio = caliper_px(new) / max(caliper_px(old), 1.0)
+        area = before.area_mm2 * cv2.contourArea(new) / max(cv2.contourArea(old), 1.0)
+        after = Size(seen.photo, round(before.diameter_mm * ratio, 2), round(area, 2), seen.cut_by_field)
+        return TumorChange(*judge(before, after, self.repeatability), before, after, round(ratio - 1, 3))
+
+    def _alone(self, mosaic: Mosaic, seen: Sighted | None) -> TumorChange:
+        assert seen is not None
+        is_later, outline = self.later(seen[0]), self.findings[seen[0]].tumors[seen[1]].points
+        places = {p: mosaic.between(seen[0], p)(outline) for p in mosaic.to_root if self.later(p) != is_later}
+        showing = [photo for photo, place in places.items() if in_view(place, self.findings[photo])]
+        other = "earlier" if is_later else "later"
+        change: Change
+        if not showing:
+            change, text = "not in view", f"its place is not wholly in any {other} photo that aligns"
+        elif is_later:
+            change, text = "new", "no tumor was outlined in its place before"
+        elif any(self.photos[photo].finding == "suspicious" or self._veiled(photo, places[photo]) for photo in showing):
+            change, text = "cannot tell", "no tumor is outlined in its place now, but one may be hidden"
+        else:
+            scarred = any(overlap(places[p], scar.points) > 0.3 for p in showing for scar in self.findings[p].scars)
+            change, text = "gone", "its place is in view and shows " + ("a scar" if scarred else "no tumor")
+        size = self._size(seen)
+        return TumorChange(change, text, None if is_later else size, size if is_later else None)
+
+    def _veiled(self, photo: int, place: Array) -> bool:
+        found = self.findings[photo]
+        return any(overlap(place, region.points) > 0.1 for region in (*found.clouds, *found.bleeds))
+
+
+def judge(before: Size, after: Size, repeatability: float) -> tuple[Change, str]:
+    change = after.diameter_mm / before.diameter_mm - 1
+    limit = max(repeatability, _SMALLEST_CHANGE_MM / before.diameter_mm)
+    if change > limit and not before.cut_by_field:
+        return "grown", f"diameter up {'at least ' * after.cut_by_field}{change:.0%}"
+    if change < -limit and not after.cut_by_field:
+        return "shrunk", f"diameter down {'at least ' * before.cut_by_field}{-change:.0%}"
+    if before.cut_by_field or after.cut_by_field:
+        return "cannot tell", "the tumor runs out of a photo, so its whole size is not known"
+    if limit > MAX_REPEATABILITY:
+        return "cannot tell", f"its diameter repeats only to within {limit:.0%}"
+    return "stable", f"no change beyond {limit:.0%}"
+
+
+def in_view(outline: Array, found: Findings) -> bool:
+    retina = np.reshape(np.array(found.retina, np.float32), (-1, 2))
+    margin_px = 0.005 * found.field.diameter_px
+    return all(cv2.pointPolygonTest(retina, point, True) > margin_px for point in outline.tolist())

@@ -1,0 +1,121 @@
+"""Which photos show one eye at one exam. When in doubt, a photo stands alone."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from rbkeras.core.source import Side, Source
+from rbkeras.io.words import SIDE_WORDS
+
+_PHOTO_WORDS = {"img", "image", "photo", "pic", "picture", "frame", "dsc", "shot", "capture"}
+_WORD = re.compile(r"[^\W\d_]+")
+_COUNTER = re.compile(r"(.*?)([\s_.#(-]*)(\d{1,5})\)?", re.DOTALL)
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$", re.IGNORECASE)
+_DATE = re.compile(r"(?<!\d)(?:(?:19|20)\d\d[-_./]?[01]\d[-_./]?[0-3]\d|[0-3]\d[-_.][0-3]\d[-_.](?:19|20)\d\d)(?!\d)")
+
+
+@dataclass(frozen=True)
+class Eye:
+    id: str
+    side: Side | None
+    sources: tuple[Source, ...]
+    notes: tuple[str, ...] = ()
+
+
+def pool_eyes(sources: Sequence[Source], eye_per_folder: bool = False) -> list[Eye]:
+    pools: dict[Hashable, list[Source]] = defaultdict(list)
+    names: dict[Hashable, str | None] = {}
+    notes: dict[Source, str] = {}
+    for source in sources:
+        claims = _sides(source)
+        if len(set(claims.values())) > 1:
+            said = " but ".join(f"{who} says {side}" for who, side in claims.items())
+            notes[source] = f"The side is in conflict: {said}. The photo was not joined to others."
+        key, name = (source, source.name) if source in notes else _key(source, eye_per_folder)
+        # Whatever joins them, photos whose tags name different children or visits stay apart.
+        key = (key, source.tags.patient, source.tags.study)
+        pools[key].append(source)
+        names.setdefault(key, name)
+
+    eyes: list[Eye] = []
+    for key, members in pools.items():
+        by_side: dict[Side | None, list[Source]] = defaultdict(list)
+        for source in members:
+            by_side[None if source in notes else next(iter(_sides(source).values()), None)].append(source)
+        sides = [side for side in by_side if side]
+        name = names[key] or f"eye-{len(eyes) + 1:03d}"
+        if members[0] in notes:
+            eyes.append(Eye(name, None, tuple(members), (notes[members[0]],)))
+        elif len(by_side) == 1 or (len(sides) == 1 and members[0].row.eye):  # a manifest's eye needs its side only once
+            eyes.append(Eye(name, sides[0] if sides else None, tuple(members)))
+        else:
+            note = f"Photos listed as one eye differ in side ({', '.join(side or 'unmarked' for side in by_side)}) and were kept apart."
+            eyes += [Eye(f"{name}/{side}", side, tuple(by_side[side]), (note,)) for side in sides]
+            eyes += [Eye(source.name, None, (source,), (note,)) for source in by_side.get(None, [])]
+    return _with_unique_ids(eyes)
+
+
+def _sides(source: Source) -> dict[str, Side]:
+    claims = {"the manifest": source.row.side, "the DICOM tag": source.tags.side, "the path": _side_in_path(source)}
+    return {who: side for who, side in claims.items() if side}
+
+
+def _side_in_path(source: Source) -> Side | None:
+    """The name's, or that of the folder which was named as the input."""
+    words = _WORD.findall(source.name if "/" in source.name else f"{source.file.parent.name}/{source.name}")
+    sides = {SIDE_WORDS[word.casefold()] for word in words if word.casefold() in SIDE_WORDS}
+    return sides.pop() if len(sides) == 1 else None
+
+
+def _key(source: Source, eye_per_folder: bool) -> tuple[Hashable, str | None]:
+    """What joins a photo to others, and the eye's id; None asks for a neutral one."""
+    row, tags, path = source.row, source.tags, PurePosixPath(source.name)
+    alone = (source, source.name)
+    if row.exam == "":
+        return alone
+    if row.patient:
+        eye = row.eye or next(iter(_sides(source).values()), None)
+        dates = () if row.exam else tuple(_DATE.findall(source.name))
+        parts = [row.patient, eye, row.exam, *dates]
+        # Two manifests may number their patients alike.
+        return (("manifest", row.manifest, *parts), "/".join(filter(None, parts))) if eye else alone
+    if tags.patient and tags.study and tags.side:
+        return ("tags", tags.side), None
+    if _side_in_path(source):
+        stem = _without_counter(PurePosixPath(re.sub(r"#\d+$", "", path.name)).stem)
+        name = (path.parent / stem).as_posix()
+        return ("path", name, row.exam, row.eye), source.file.parent.name if name == "." else name
+    if eye_per_folder:
+        return ("folder", path.parent, row.exam, row.eye), str(
+            path.parent
+        ) if path.parent.name else source.file.parent.name
+    return alone
+
+
+def _without_counter(stem: str) -> str:
+    """A number is a photo's counter only where it cannot be a child's, a visit's or a year."""
+    match = _COUNTER.fullmatch(stem)
+    if not match:
+        return stem
+    head, joint, digits = match.groups()
+    last = re.split(r"[\W\d_]+", head)[-1].casefold()
+    short = (
+        len(digits) <= 2 or (digits[0] == "0" and bool(head)) or (len(digits) == 3 and (bool(head) or digits[0] == "0"))
+    )
+    counts = last in _PHOTO_WORDS or (
+        short and (not head or last in SIDE_WORDS or "(" in joint or bool(_UUID.search(head)))
+    )
+    return head if counts else stem
+
+
+def _with_unique_ids(eyes: Sequence[Eye]) -> list[Eye]:
+    taken: dict[str, Eye] = {}
+    for eye in eyes:
+        name, number = eye.id, 1
+        while name in taken:
+            number += 1
+            name = f"{eye.id} ({number})"
+        taken[name] = replace(eye, id=name)
+    return list(taken.values())

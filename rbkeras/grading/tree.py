@@ -1,0 +1,62 @@
+"""A decision tree stored as JSON, and walked without scikit-learn."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rbkeras.core.errors import RbkerasError
+from rbkeras.core.source import GROUPS
+from rbkeras.grading.features import FEATURES
+from rbkeras.io.files import read_json
+
+FORMAT = 1
+SCHEME = "decision tree"
+
+
+@dataclass(frozen=True)
+class Node:
+    """A leaf has a group. Any other node sends values at most `threshold` to `low`."""
+
+    group: str | None = None
+    feature: str = ""
+    threshold: float | None = None  # None parts the known from the unknown
+    unknown_goes_low: bool = False
+    low: "Node | None" = None
+    high: "Node | None" = None
+
+    def decide(self, features: Mapping[str, float | None]) -> tuple[str, list[str]]:
+        """The group, and the path that leads to it."""
+        if self.low is None or self.high is None:
+            return str(self.group), []
+        value = features[self.feature]
+        if value is None:
+            low, step = self.unknown_goes_low, "is unknown"
+        elif self.threshold is None:
+            low, step = True, f"is known ({value:g})"
+        else:
+            low = value <= self.threshold
+            step = f"{value:g} {'<=' if low else '>'} {self.threshold:.3g}"
+        group, rest = (self.low if low else self.high).decide(features)
+        return group, [f"{self.feature} {step}", *rest]
+
+
+def read_tree(file: Path) -> Node:
+    content = read_json(file)
+    try:
+        if content["format"] != FORMAT:
+            raise ValueError(f"it has format {content['format']}, and this rbkeras reads {FORMAT}")
+        return _node(content["root"])
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
+        raise RbkerasError(f"{file} is not a usable tree: {error}.") from error
+
+
+def _node(entry: dict[str, Any]) -> Node:
+    if entry["group"] in GROUPS:
+        return Node(entry["group"])
+    if entry["feature"] not in FEATURES:
+        raise ValueError(f"{entry['feature']!r} is not a feature")
+    threshold = None if entry["threshold"] is None else float(entry["threshold"])
+    return Node(
+        None, entry["feature"], threshold, bool(entry["unknown_goes_low"]), _node(entry["low"]), _node(entry["high"])
+    )

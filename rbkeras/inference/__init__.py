@@ -1,0 +1,1 @@
+"""Model bundles, their runners, and the findings made from their outputs."""

@@ -1,0 +1,87 @@
+"""A model bundle: a folder of networks, a tree and the card that vouches for them."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from rbkeras.core.errors import RbkerasError
+from rbkeras.core.settings import Thresholds
+from rbkeras.io.files import file_digest, read_json, short_digest, write_bytes, write_json
+
+FORMAT = 1
+CARD = "card.json"
+
+
+@dataclass(frozen=True)
+class Part:
+    """A network or the tree. `trained_on` holds the pixel digests of its photos and its parent's."""
+
+    files: dict[str, str] = field(default_factory=dict)  # name and SHA-256
+    recipe: dict[str, Any] = field(default_factory=dict)
+    note: str = ""
+    credits: list[str] = field(default_factory=list)
+    trained_on: list[str] = field(default_factory=list)
+
+    @property
+    def fingerprint(self) -> str:
+        return short_digest(sorted(self.files.items()))
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path
+    parts: dict[str, Part]
+    thresholds: Thresholds = Thresholds()
+    accuracy: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def id(self) -> str:
+        return short_digest(sorted((name, part.files) for name, part in self.parts.items()), self.thresholds)
+
+    @property
+    def trained_on(self) -> frozenset[str]:
+        return frozenset(digest for part in self.parts.values() for digest in part.trained_on)
+
+    def contents(self, name: str) -> dict[str, bytes]:
+        return {file: (self.folder / file).read_bytes() for file in self.parts[name].files}
+
+    def with_part(self, name: str, part: Part, contents: Mapping[str, bytes]) -> "Bundle":
+        """Writes the part's files. They count only once `save` has written the card."""
+        for file, content in contents.items():
+            write_bytes(self.folder / file, content)
+        digests = {file: file_digest(self.folder / file) for file in contents}
+        return replace(self, parts=self.parts | {name: replace(part, files=digests)})
+
+    def save(self) -> None:
+        card = {"format": FORMAT, "thresholds": asdict(self.thresholds), "accuracy": self.accuracy}
+        write_json(self.folder / CARD, card | {"parts": {name: asdict(part) for name, part in self.parts.items()}})
+
+
+def packaged(name: str) -> Path:
+    """A folder that lies beside the package in a checkout and inside it in a wheel."""
+    package = Path(str(files("rbkeras")))
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+def load_bundle(folder: Path | None = None) -> Bundle:
+    folder = folder or packaged("exported_models")
+    if not (folder / CARD).is_file():
+        raise RbkerasError(f"{folder} is not a model bundle: it has no {CARD}. Name the output of `rbkeras train`.")
+    card = read_json(folder / CARD)
+    version = card.get("format") if isinstance(card, dict) else None
+    if version != FORMAT:
+        raise RbkerasError(f"{folder} has bundle format {version}, but this rbkeras reads {FORMAT}. Upgrade rbkeras.")
+    try:
+        parts = {name: Part(**part) for name, part in card["parts"].items()}
+        bundle = Bundle(folder, parts, Thresholds(**card["thresholds"]), card["accuracy"])
+        listed = {file: digest for part in parts.values() for file, digest in part.files.items()}
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
+        raise RbkerasError(f"{folder / CARD} is damaged ({error!r}). Restore the bundle from a copy.") from error
+    needed = ["tree.json" if name == "tree" else f"{name}.tflite" for name in parts]
+    for file in dict.fromkeys([*needed, *listed]):
+        path = folder / file
+        if path.parent != folder or not path.is_file() or file_digest(path) != listed.get(file):
+            raise RbkerasError(f"{path} is missing or does not match its checksum. Restore the bundle from a copy.")
+    return bundle

@@ -1,0 +1,93 @@
+"""Everything that a bundle's networks find in a view."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from rbkeras.core.errors import RbkerasError
+from rbkeras.core.findings import Box, Marks
+from rbkeras.core.geometry import VIEW_SIZE, Array, View, resized
+from rbkeras.core.networks import INPUT_SIZES
+from rbkeras.inference import fusion
+from rbkeras.inference.bundle import Bundle
+from rbkeras.inference.outputs import chances, detect_boxes, detect_seeds, marked
+from rbkeras.inference.runner import Runner
+from rbkeras.vision.blood import confirm_blood, trace_vessels
+from rbkeras.vision.rays import seed_regions
+from rbkeras.vision.regions import keep
+
+_SEED_CLEARANCE = np.ones((9, 9), np.uint8)  # nearer than this, a speck is a knob of the tumor
+
+
+class Finder:
+    def __init__(self, bundle: Bundle, runner: Runner) -> None:
+        if not bundle.parts.keys() & {"refiner", "paper"}:
+            raise RbkerasError(
+                f"{bundle.folder} has no refiner. Add one with `rbkeras train refiner --models {bundle.folder}`."
+            )
+        self.bundle, self._runner, self._limits = bundle, runner, bundle.thresholds
+
+    def outline(self, view: View) -> Marks:
+        """Tumors alone, by the one network."""
+        lesions = fusion.find_lesions(self._maps(view, landmarks=False), None, view, self._limits)
+        return Marks({"tumor": lesions.tumor}, lesions.soft)
+
+    def find(self, view: View) -> Marks:
+        """All but seeds."""
+        limits, maps = self._limits, self._maps(view, landmarks=True)
+        boxes = detect_boxes(self._runner, view, limits) if "detector" in self.bundle.parts else None
+
+        def named(label: str) -> list[Box] | None:
+            return None if boxes is None else [box for box in boxes if box.label == label]
+
+        lesions = fusion.find_lesions(maps, named("tumor"), view, limits)
+        disc, disc_boxes = fusion.find_disc(maps["disc"], named("disc"), view, limits)
+        cloud_px = limits.cloud_min_mm2 * fusion.px_per_mm(view) ** 2
+        cloud = keep(
+            marked(maps["seed_cloud"], limits.cloud, view) & ~lesions.tumor, lambda blob: blob.area_px >= cloud_px
+        )
+        masks = {"tumor": lesions.tumor, "scar": lesions.scar & ~cloud, "seed_cloud": cloud}
+        return Marks(
+            masks=masks | self._blood(view, marked(maps["hemorrhage"], limits.bleed, view)),
+            soft=lesions.soft,
+            disc=disc,
+            fovea=fusion.find_fovea(maps["fovea"], disc, lesions.tumor | lesions.scar, view, limits),
+            boxes=tuple(box for box in (*disc_boxes, *lesions.boxes) if box.score >= limits.box_shown),
+            confirmed=lesions.confirmed,
+            doubts=tuple(lesions.doubts),
+        )
+
+    def with_seeds(self, marks: Marks, view: View) -> Marks:
+        if "seeds" not in self.bundle.parts:
+            return marks
+        tumor = marks.masks["tumor"]
+        specks = detect_seeds(self._runner, view, seed_regions(view, tumor, INPUT_SIZES["seeds"][0]), self._limits)
+        taken = tumor | marks.masks["scar"] | ~view.retina
+        if marks.disc:
+            taken |= marks.disc.mask(VIEW_SIZE)
+        taken = cv2.dilate(taken, _SEED_CLEARANCE)
+        spots = [np.clip(speck.circle.xy, 0, np.array(VIEW_SIZE) - 1).astype(int) for speck in specks]
+        return replace(
+            marks, seeds=tuple(speck for speck, (x, y) in zip(specks, spots, strict=True) if not taken[y, x])
+        )
+
+    def _maps(self, view: View, landmarks: bool) -> dict[str, Array]:
+        """The refiner's maps. Where the bundle has paper 1's network, that one marks the tumors."""
+        parts = self.bundle.parts
+        if "paper" not in parts:
+            return chances(self._runner, "refiner", view)
+        tumor = chances(self._runner, "paper", view)["tumor"]
+        tumor = resized(tumor, (VIEW_SIZE[0] // 2, VIEW_SIZE[1] // 2))
+        maps = dict.fromkeys(("disc", "fovea", "seed_cloud", "hemorrhage"), np.zeros_like(tumor))
+        if landmarks and "refiner" in parts:
+            maps = chances(self._runner, "refiner", view)
+        return maps | {"lesion": tumor, "scar": np.zeros_like(tumor)}
+
+    def _blood(self, view: View, bleeds: Array) -> dict[str, Array]:
+        if "vessels" not in self.bundle.parts:
+            return {"hemorrhage": confirm_blood(bleeds, view)}
+        limits, maps = self._limits, chances(self._runner, "vessels", view)
+        blood = confirm_blood(bleeds | marked(maps["hemorrhage"], limits.blood_spot, view), view)
+        likely, sure = (marked(maps["vessels"], level, view) for level in (limits.vessel, (1 + limits.vessel) / 2))
+        return {"hemorrhage": blood, "vessels": trace_vessels(likely, sure)}

@@ -1,0 +1,112 @@
+"""One answer from the refiner's maps and the detector's boxes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from rbkeras.core.findings import Box, Point
+from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, View, equal_area_circle
+from rbkeras.core.settings import DISC_MM, FIELD_MM, Thresholds
+from rbkeras.inference.outputs import marked
+from rbkeras.vision.regions import Blob, blobs, keep
+
+
+@dataclass(frozen=True, eq=False)
+class Lesions:
+    tumor: Array
+    scar: Array
+    soft: Array
+    boxes: list[Box]
+    confirmed: bool
+    doubts: list[str]
+
+
+def px_per_mm(view: View) -> float:
+    """Rough, and only for telling specks from lesions. Measurements have a scale of their own."""
+    return view.field.diameter_px / FIELD_MM
+
+
+def find_lesions(maps: dict[str, Array], boxes: Sequence[Box] | None, view: View, limits: Thresholds) -> Lesions:
+    """`boxes` are the detector's tumors, or None without a detector."""
+    chance = cv2.resize(maps["lesion"] * (1 - maps["scar"]), VIEW_SIZE)
+    lesion = marked(maps["lesion"], limits.lesion, view)
+    candidates = lesion & ~marked(maps["scar"], limits.scar, view)
+    smallest_px = np.pi / 4 * (limits.tumor_min_mm * px_per_mm(view)) ** 2
+
+    tumor, fused, doubts, confirmed = np.zeros_like(lesion), [], [], False
+    unmatched = list(boxes or ())
+    for blob in blobs(candidates):
+        if blob.area_px < smallest_px:
+            break
+        own = blob.box("tumor", blob.peak(chance))
+        agreeing = [box for box in boxes or () if _agree(box, own)]
+        support = own.score if boxes is None else max((box.score for box in agreeing), default=0.0)
+        if own.score >= limits.tumor_peak or support >= limits.box_alone:
+            cv2.fillPoly(tumor, [blob.border], 255)
+            confirmed |= support >= limits.box_support
+        fused.append(_blend(own, agreeing, blob.mean(chance)))
+        unmatched = [box for box in unmatched if box not in agreeing]
+    tumor &= view.retina
+    scar = keep(lesion & ~tumor, lambda blob: blob.area_px >= limits.scar_min_mm2 * px_per_mm(view) ** 2)
+
+    if tumor.any() and not confirmed:
+        doubts.append("the refiner outlines a tumor that the detector does not find")
+    if any(box.score >= limits.box_alone for box in unmatched):
+        doubts.append("the detector finds a tumor that the refiner does not outline")
+    if not tumor.any() and scar.any() and cv2.minMaxLoc(chance, scar)[1] >= limits.tumor_hint:
+        doubts.append("a lesion that looks like a scar may hold a tumor")
+    fused += [replace(box, score=box.score / 2) for box in unmatched]
+    soft = cv2.convertScaleAbs(chance, alpha=255) & view.retina
+    return Lesions(tumor, scar, soft, fused, confirmed, doubts)
+
+
+def _agree(box: Box, own: Box) -> bool:
+    return box.overlap(own) > 0.15
+
+
+def _blend(own: Box, agreeing: Sequence[Box], certainty: float) -> Box:
+    """The outline's box, which is the tighter of the two, with a score that needs both networks."""
+    best = max((box.score * box.overlap(own) ** 0.5 for box in agreeing), default=0.0)
+    return replace(own, score=(certainty + best) / 2)
+
+
+def find_disc(
+    chance: Array, boxes: Sequence[Box] | None, view: View, limits: Thresholds
+) -> tuple[Circle | None, list[Box]]:
+    """The likeliest disc of a believable size, and its box."""
+    top = float(chance.max())
+    full = cv2.resize(chance, VIEW_SIZE, interpolation=cv2.INTER_CUBIC)
+    expected_px = DISC_MM * px_per_mm(view)
+
+    def scored(blob: Blob) -> Box:
+        own = blob.box("disc", blob.peak(full))
+        support = own.score if boxes is None else max((b.score for b in boxes if b.overlap(own) > 0.2), default=0.0)
+        return replace(own, score=min(1.0, 0.6 * own.score + 0.4 * support))
+
+    # Half of its own height outlines a faint disc at the same size as a clear one.
+    found = blobs(cv2.compare(full, max(0.1, top / 2), cv2.CMP_GT) & view.retina)
+    sized = [(scored(blob), blob) for blob in found if 0.4 < 2 * np.sqrt(blob.area_px / np.pi) / expected_px < 3]
+    if not sized:
+        return None, [replace(box, score=0.4 * box.score) for box in boxes or ()][:1]
+    box, blob = max(sized, key=lambda pair: pair[0].score)
+    circle = equal_area_circle(blob.pixels)
+    disc = replace(circle, x=circle.x + box.left, y=circle.y + box.top)
+    return disc if box.score >= limits.disc else None, [box]
+
+
+def find_fovea(chance: Array, disc: Circle | None, hidden: Array, view: View, limits: Thresholds) -> Point | None:
+    """The map's peak, near where the disc says that it must be, unless a lesion covers it."""
+    zoom = VIEW_SIZE[0] / chance.shape[1]
+    rows, columns = (np.ogrid[: chance.shape[0], : chance.shape[1]][axis] * zoom + zoom / 2 - 0.5 for axis in (0, 1))
+    if disc:
+        across, down = np.abs(columns - disc.x) / px_per_mm(view), np.abs(rows - disc.y) / px_per_mm(view)
+        chance = chance * ((across > 2.5) & (across < 7) & (down < 3))
+    row, column = np.unravel_index(chance.argmax(), chance.shape)
+    if chance[row, column] < limits.fovea:
+        return None
+    near = np.hypot(rows - rows[row, 0], columns - columns[0, column]) < 1.5 * px_per_mm(view)
+    weights = np.maximum(chance - chance[row, column] / 2, 0) * near
+    x, y = (float((weights * axis).sum() / weights.sum()) for axis in (columns, rows))
+    return None if hidden[int(y), int(x)] or not view.retina[int(y), int(x)] else Point(x, y)

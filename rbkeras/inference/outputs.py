@@ -1,0 +1,65 @@
+"""Asking the networks about a view, and putting their answers into its pixels."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from rbkeras.core.findings import Box, SeedKind, Speck
+from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, View, resized
+from rbkeras.core.networks import CLASSES, INPUT_SIZES, LOGIT_STEPS, MAPS
+from rbkeras.core.settings import Thresholds
+from rbkeras.inference.runner import Runner
+
+_CHANCE = (1 / (1 + np.exp((128 - np.arange(256)) / LOGIT_STEPS))).astype(np.float32)
+_KIND_SHARE = 0.8
+
+
+def chances(runner: Runner, network: str, view: View) -> dict[str, Array]:
+    """Each map as probabilities, at the network's own size."""
+    maps = runner.run(network, [resized(view.rgb, INPUT_SIZES[network])])[0]["maps"]
+    return {name: cv2.LUT(plane, _CHANCE) for name, plane in zip(MAPS[network], cv2.split(maps), strict=True)}
+
+
+def marked(chance: Array, level: float, view: View) -> Array:
+    """Where on the retina a map is over a level."""
+    if chance.max() <= level:
+        return np.zeros_like(view.retina)
+    return cv2.compare(cv2.resize(chance, VIEW_SIZE), level, cv2.CMP_GT) & view.retina
+
+
+def detect_boxes(runner: Runner, view: View, thresholds: Thresholds) -> list[Box]:
+    size = INPUT_SIZES["detector"]
+    found = runner.run("detector", [resized(view.rgb, size)])[0]
+    corners = np.clip(found["boxes"][:, [1, 0, 3, 2]] * (VIEW_SIZE[0] / size[0]), 0, VIEW_SIZE * 2)
+    return [
+        Box(label, float(scores[index]), *corners[index].tolist())
+        for label, scores in zip(CLASSES["detector"], found["scores"].T, strict=True)
+        for index in _suppress(corners, scores, thresholds.box_shown, 0.35)
+    ]
+
+
+def detect_seeds(runner: Runner, view: View, tiles: Sequence[tuple[int, int]], thresholds: Thresholds) -> list[Speck]:
+    """`tiles` are top left corners."""
+    if not tiles:
+        return []
+    side = INPUT_SIZES["seeds"][0]
+    found = runner.run("seeds", [view.rgb[top : top + side, left : left + side] for left, top in tiles])
+    corners = np.concatenate([f["boxes"][:, [1, 0, 3, 2]] + tile * 2 for f, tile in zip(found, tiles, strict=True)])
+    by_kind = np.concatenate([f["scores"] for f in found])
+    scores = 1 - np.prod(1 - by_kind, axis=1)  # of being a seed of any kind
+    specks = []
+    for index in _suppress(corners, scores, thresholds.seed, 0.15):
+        left, top, right, bottom = corners[index].tolist()
+        circle = Circle((left + right - 1) / 2, (top + bottom - 1) / 2, (right - left + bottom - top) / 2)
+        _, vitreous, subretinal = by_kind[index] / by_kind[index].sum()
+        kind: SeedKind = (
+            "vitreous" if vitreous > _KIND_SHARE else "subretinal" if subretinal > _KIND_SHARE else "undetermined"
+        )
+        specks.append(Speck(circle, round(float(scores[index]), 2), bool(scores[index] >= thresholds.seed_sure), kind))
+    return specks
+
+
+def _suppress(corners: Array, scores: Array, floor: float, overlap: float) -> Sequence[int]:
+    rectangles = np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]]).astype(float)
+    return cv2.dnn.NMSBoxes(rectangles.tolist(), scores.tolist(), floor, overlap)

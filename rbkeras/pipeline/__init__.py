@@ -1,0 +1,1 @@
+"""The order of the steps in each job. No algorithm lives here."""

@@ -1,0 +1,150 @@
+"""What the jobs over many photos share: their inputs, their workers and their record of finished work."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from rbkeras import __version__
+from rbkeras.core.errors import UnreadablePhoto
+from rbkeras.core.geometry import Array, View
+from rbkeras.core.results import PhotoResult
+from rbkeras.core.source import Source
+from rbkeras.grading.pooling import Eye, pool_eyes
+from rbkeras.io import photos
+from rbkeras.io.aliases import Aliases, key_file
+from rbkeras.io.files import file_digest, short_digest, write_bytes
+from rbkeras.io.output import LABELS_FOLDER, OutputFolder, file_stem, open_output
+from rbkeras.io.results import from_plain, to_plain
+from rbkeras.io.sources import find_sources
+
+T, R = TypeVar("T"), TypeVar("R")
+Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+Progress = Callable[[str, int, int], None]  # a step, and how much of it is done of how much
+_MAX_WORKERS = 8  # more gain little and each holds a photo and its own networks
+_VIEW_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 82)
+
+
+def as_paths(given: Paths) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(path) for path in given]
+
+
+def cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(_MAX_WORKERS, usable or 1)
+
+
+@dataclass
+class Batch:
+    sources: list[Source]
+    eyes: list[Eye]
+    folder: OutputFolder
+    pool: ThreadPoolExecutor
+    progress: Progress | None
+
+    def map(self, step: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """In order, with few items under way at once, so that an error or Ctrl-C stops the rest."""
+        waiting: deque[Future[R]] = deque()
+        done: list[R] = []
+        for number, item in enumerate(items, 1):
+            waiting.append(self.pool.submit(work, item))
+            while len(waiting) > (4 * _MAX_WORKERS if number < len(items) else 0):
+                done.append(waiting.popleft().result())
+                if self.progress:
+                    self.progress(step, len(done), len(items))
+        return done
+
+    def once(self, source: Source, recipe: object, work: Callable[[Array], PhotoResult]) -> PhotoResult:
+        """Do a photo's work, unless the same photo has been through the same recipe in this folder."""
+        try:
+            with photos.decoding():
+                key = short_digest(__version__, source.name, _content(source.file), recipe)
+            if (known := self.folder.recall(key)) is not None:
+                return from_plain(PhotoResult, known)
+            rgb = photos.read_photo(source.file, source.frame)
+        except UnreadablePhoto as error:
+            return PhotoResult(source.name, "unreadable", sentence(str(error)))
+        result = replace(work(rgb), pixels=photos.pixel_digest(rgb))
+        self.folder.remember(key, to_plain(result), [*result.masks.values(), *result.pictures.values()])
+        return result
+
+    def write_mask(self, source: Source, label: str, mask: Array) -> str:
+        name = f"masks/{file_stem(source.name)}.{label}.png"
+        write_bytes(
+            self.folder.path / name, photos.encode(mask, ".png") if cv2.hasNonZero(mask) else _blank(mask.shape)
+        )
+        return name
+
+    def write_view(self, source: Source, view: View) -> str:
+        name = f"views/{file_stem(source.name)}.jpg"
+        write_bytes(self.folder.path / name, photos.encode(view.rgb, ".jpg", *_VIEW_JPEG))
+        return name
+
+
+@contextmanager
+def open_batch(
+    inputs: Paths,
+    out: Path,
+    progress: Progress | None,
+    *,
+    anonymize: bool | Path = False,
+    eye_per_folder: bool = False,
+    workers: int = 0,
+) -> Iterator[Batch]:
+    paths = as_paths(inputs)
+    sources = find_sources(paths)
+    eyes = pool_eyes(sources, eye_per_folder)
+    with open_output(out, [*paths, *(source.file for source in sources)]) as folder:
+        if anonymize:
+            sources, eyes = _renamed(sources, eyes, Aliases(key_file(out) if anonymize is True else anonymize))
+        pool, threads = ThreadPoolExecutor(workers or cores()), cv2.getNumThreads()
+        cv2.setNumThreads(1)  # the workers fill the cores already
+        try:
+            yield Batch(sources, eyes, folder, pool, progress)
+        finally:
+            pool.shutdown(cancel_futures=True)
+            cv2.setNumThreads(threads)
+
+
+def drop_stale_drafts(out: Path, keep: Sequence[Path] = ()) -> None:
+    if (out / LABELS_FOLDER).is_dir():
+        from rbkeras.io.corrections import drop_drafts  # brings in pydantic, which a plain run does without
+
+        drop_drafts(out, set(keep))
+
+
+def sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _renamed(sources: Sequence[Source], eyes: Sequence[Eye], aliases: Aliases) -> tuple[list[Source], list[Eye]]:
+    new = {s: replace(s, name=aliases.of("photo", s.name), row=replace(s.row, cells={})) for s in sources}
+    eyes = [replace(eye, id=aliases.of("eye", eye.id), sources=tuple(new[s] for s in eye.sources)) for eye in eyes]
+    aliases.save()
+    return list(new.values()), eyes
+
+
+def _content(file: Path) -> str:
+    status = file.stat()
+    if not file.is_file():
+        raise UnreadablePhoto("the path is not a file")
+    return _digest(file, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=64)
+def _digest(file: Path, *_stamp: int) -> str:
+    """Cached for the frames of one file."""
+    return file_digest(file)
+
+
+@lru_cache(maxsize=8)
+def _blank(shape: tuple[int, ...]) -> bytes:
+    return photos.encode(np.zeros(shape, np.uint8), ".png")

@@ -1,0 +1,32 @@
+"""Pictures of two aligned visits."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from rbkeras.core.findings import Findings
+from rbkeras.core.geometry import VIEW_SIZE, Array, above, filled
+from rbkeras.report.style import rgb_of
+from rbkeras.vision.mosaic import view_to_photo
+from rbkeras.vision.sphere import Warp
+
+
+def change_pictures(views: Sequence[Array], before: Findings, after: Findings, back: Warp) -> dict[str, Array]:
+    """All three in the earlier view. `back` carries the later photo into the earlier one."""
+    into_view = view_to_photo(before).reversed()
+    aligned = view_to_photo(after).then(back).then(into_view).image(views[1], VIEW_SIZE)
+
+    def tumors(found: Findings, way: Warp) -> Array:
+        masks = [filled(way(tumor.points), VIEW_SIZE) for tumor in found.tumors]
+        return np.maximum.reduce([np.zeros(VIEW_SIZE[::-1], np.uint8), *masks]) > 0
+
+    was, now = tumors(before, into_view), tumors(after, back.then(into_view))
+    shared = (above(views[0].max(2), 8) & above(aligned.max(2), 8)) > 0
+    change = (
+        cv2.cvtColor(cv2.cvtColor(views[0], cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+        * np.where(shared, 0.7, 0.25)[..., None]
+    )
+    for where, colour in ((was & now, (255, 255, 255)), (now & ~was, rgb_of("boxes")), (was & ~now, rgb_of("tumor"))):
+        change[where & shared] = change[where & shared] * 0.25 + np.array(colour) * 0.75
+    return {"before": views[0], "after": aligned, "change": change.astype(np.uint8)}

@@ -1,0 +1,225 @@
+"""Training pictures: real photos, moved and relit, with lesions drawn or pasted on them.
+
+Everything comes from the items given, so nothing of a held-out patient can enter.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from rbkeras.core.geometry import Array, Circle
+from rbkeras.core.labels import OUTLINED
+from rbkeras.drawing import artefacts, lesions, tumors
+from rbkeras.drawing.fundus import any_healthy_eye
+from rbkeras.drawing.scene import Kind, Scene
+from rbkeras.drawing.texture import blur, log_uniform, noise
+from rbkeras.training.dataset import Item
+
+_LIGHT_SIZE = (24, 18)
+_MAX_CUTOUTS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    rgb: Array
+    scene: Scene
+    covers: frozenset[str]
+
+
+@dataclass(frozen=True, eq=False)
+class _Cutout:
+    item: Item
+    centre: Array
+    radius_px: float
+    region: Array  # the lesion's own mask, cropped
+    corner: Array
+    ground: Array
+
+
+class Synthesizer:
+    def __init__(self, items: Sequence[Item], sick_share: float = 0.28) -> None:
+        self._sick_share = sick_share
+        self._size = (items[0].rgb.shape[1], items[0].rgb.shape[0])
+        self._sick = [item for item in items if item.has_lesion]
+        self._healthy = [item for item in items if not item.has_lesion]
+        self._lights = {item: _light(item) for item in items}
+        self._cutouts = [cutout for item in self._sick[:_MAX_CUTOUTS] if not item.boxed for cutout in _cutouts(item)]
+        # Patients with many near-identical photos must not drown the others.
+        photos = Counter(item.example.source.row.patient or id(item) for item in items)
+        self._weight = {item: photos[item.example.source.row.patient or id(item)] ** -0.5 for item in items}
+        self._with_disc = [item for item in self._healthy if "disc" in item.used]
+
+    def sample(self, rng: Generator) -> Sample:
+        scene, covers, sick = self.background(rng)
+        for artefact, chance in (
+            (artefacts.mottling, 0.15),
+            (artefacts.sheen, 0.25),
+            (artefacts.pale, 0 if sick else 0.12),
+        ):
+            if rng.random() < chance:
+                artefact(rng, scene)
+        if rng.random() < (0.35 if sick else 0.66):
+            self._add_disease(rng, scene, sick)
+        for artefact, chance in ((artefacts.bright_disc, 0.25), (artefacts.glare, 0.2)):
+            if rng.random() < chance:
+                artefact(rng, scene)
+        return Sample(expose(rng, scene), scene, covers)
+
+    def background(self, rng: Generator) -> tuple[Scene, frozenset[str], bool]:
+        choice = rng.random()
+        if choice < 0.05:
+            return any_healthy_eye(rng, self._size), OUTLINED, False
+        pool = self._sick if choice < 0.05 + self._sick_share else self._with_disc if choice > 0.83 else self._healthy
+        item = self._pick(rng, pool or self._sick or self._healthy)
+        scene = moved(rng, item, self._relit(rng, item))
+        return scene, item.covers, item.has_lesion
+
+    def _pick(self, rng: Generator, items: Sequence[Item]) -> Item:
+        weights = np.array([self._weight[item] for item in items])
+        return items[rng.choice(len(items), p=weights / weights.sum())]
+
+    def _relit(self, rng: Generator, item: Item) -> Array:
+        """Healthy photos often take a sick eye's light, so that a hospital's colours give nothing away."""
+        rgb = item.rgb.astype(np.float32)
+        if item.has_lesion or not self._sick or rng.random() < 0.55:
+            return rgb
+        donor = self._lights[self._pick(rng, self._sick)][:: rng.choice([-1, 1]), :: rng.choice([-1, 1])]
+        return np.asarray(rgb * cv2.resize(np.clip(donor / self._lights[item], 0.25, 3.0), self._size))
+
+    def _add_disease(self, rng: Generator, scene: Scene, sick: bool) -> None:
+        mm = scene.px_per_mm
+        stage = 1.0 if sick else rng.random()
+        if stage < 0.1:
+            tumors.filling(rng, scene)
+        elif stage < 0.18:  # a large tumor that seeds the vitreous
+            centre = scene.spot(rng)
+            tumors.dome(rng, scene, centre, mm * rng.uniform(2.5, 6), translucent=False)
+            lesions.cloud(rng, scene, centre + rng.normal(0, 3 * mm, 2), mm * rng.uniform(5, 10))
+        else:
+            for _ in range(1 if sick else rng.choice([1, 1, 1, 2, 2, 3])):
+                self.add_lesion(rng, scene)
+        if rng.random() < 0.16:
+            lesions.bleed(rng, scene, scene.spot(rng), mm * rng.uniform(0.5, 5))
+            if rng.random() < 0.4:  # blood in the vitreous turns everything orange
+                scene.rgb *= np.array([1.15, rng.uniform(0.75, 0.95), rng.uniform(0.45, 0.8)], np.float32)
+        if rng.random() < 0.07:
+            lesions.cloud(rng, scene, scene.spot(rng), mm * rng.uniform(2, 8))
+        for _ in range(rng.integers(3, 20) if rng.random() < 0.2 else 0):
+            lesions.seed(rng, scene, scene.spot(rng), "vitreous_seed")
+
+    def add_lesion(self, rng: Generator, scene: Scene) -> None:
+        mm = scene.px_per_mm
+        kind = rng.choice(
+            ["spot", "dome", "calcified", "scar", "treated", "real"], p=[0.22, 0.2, 0.13, 0.13, 0.1, 0.22]
+        )
+        if kind == "real" and self._cutouts:
+            _paste(rng, scene, self._cutouts[rng.integers(len(self._cutouts))])
+            return
+        span_mm = {"spot": (0.25, 3.6), "dome": (0.6, 6.5), "calcified": (0.4, 4.5)}.get(kind, (0.9, 7.0))
+        radius_px = mm * max(log_uniform(rng, *span_mm) for _ in range(1 + (rng.random() < 0.5)))
+        centre = scene.spot(rng, radius_px * 1.1 if rng.random() < 0.85 else 0)
+        if kind in ("scar", "treated"):
+            lesions.scar(rng, scene, centre, radius_px)
+            centre = centre + rng.normal(0, 0.3 * radius_px, 2)
+            radius_px = float(np.clip(radius_px * rng.uniform(0.2, 0.7), 0.4 * mm, 3 * mm))
+        if kind == "calcified" or (kind == "treated" and rng.random() < 0.45):
+            tumors.calcified(rng, scene, centre, radius_px)
+        elif kind != "scar":
+            tumors.dome(rng, scene, centre, radius_px, translucent=kind == "spot" or rng.random() < 0.1)
+
+
+def moved(rng: Generator, item: Item, rgb: Array) -> Scene:
+    """The photo turned, mirrored, zoomed and shifted, with its labels."""
+    height, width = item.kinds.shape
+    # Left and right matter to the fovea, so only photos without one turn freely.
+    angle = rng.uniform(0, 360) if item.fovea is None and rng.random() < 0.4 else rng.normal(0, 9) * rng.integers(2)
+    zoom = log_uniform(rng, 0.88, 1.15) * (width / 19.5 / item.px_per_mm) ** rng.random()
+    linear = (
+        cv2.getRotationMatrix2D((0, 0), 0 if item.boxed else angle, zoom)[:, :2]
+        * rng.choice([-1, 1], 2)
+        * rng.uniform(0.95, 1.05, 2)
+    )
+    middle = np.array([width - 1, height - 1]) / 2
+    matrix = np.column_stack([linear, middle - linear @ middle + rng.normal(0, 0.025 * width, 2)])
+
+    def warp(image: Array, flags: int) -> Array:
+        return cv2.warpAffine(image, matrix, (width, height), flags=flags)
+
+    return Scene(
+        rgb=warp(rgb, cv2.INTER_LINEAR),
+        kinds=warp(item.kinds, cv2.INTER_NEAREST),
+        retina=cv2.compare(warp(item.retina, cv2.INTER_LINEAR), 254, cv2.CMP_GT),
+        px_per_mm=item.px_per_mm * zoom,
+        fovea=None if item.fovea is None else matrix @ [*item.fovea, 1],
+        seeds=[(label, Circle(*(matrix @ [s.x, s.y, 1]), s.diameter_px * zoom)) for label, s in item.seeds],
+    )
+
+
+def expose(rng: Generator, scene: Scene) -> Array:
+    """What the eye's media and the camera do to a scene."""
+    for artefact, chance in ((artefacts.haze, 0.4), (artefacts.bubble, 0.1), (artefacts.redaction, 0.5)):
+        if rng.random() < chance:
+            artefact(rng, scene)
+    grey = np.full((3, 3), 1 / 3)
+    mixing = np.diag(np.exp(rng.normal(0, (0.07, 0.05, 0.14)))) @ (
+        grey + log_uniform(rng, 0.65, 1.25) * (np.eye(3) - grey)
+    )
+    scene.rgb = cv2.transform(scene.rgb, mixing * log_uniform(rng, 0.68, 1.28))
+    if rng.random() < 0.55:
+        scene.rgb = blur(scene.rgb, log_uniform(rng, 0.4, 1.6))
+    scene.rgb += cv2.merge([noise(rng, scene.kinds.shape, 1) * log_uniform(rng, 0.3, 2.0)] * 3)
+    gamma = np.round(255 * (np.arange(256) / 255) ** log_uniform(rng, 0.8, 1.3)).astype(np.uint8)
+    return cv2.LUT(scene.picture(), gamma)
+
+
+def _light(item: Item) -> Array:
+    """A photo's smooth illumination, with its lesions left out."""
+    weight = ((item.kinds == Kind.RETINA) & (item.retina > 0)) + np.float32(1e-4) * (item.retina > 0)
+    weighted = np.dstack([item.rgb * weight[..., None], weight]).astype(np.float32)
+    small = cv2.resize(weighted, _LIGHT_SIZE, interpolation=cv2.INTER_AREA)
+    smooth = cv2.GaussianBlur(small, (0, 0), 1.8) + 0.02 * cv2.GaussianBlur(small, (0, 0), 8)
+    return np.asarray(smooth[..., :3] / (smooth[..., 3:] + 1e-9) + 6)
+
+
+def _cutouts(item: Item) -> list[_Cutout]:
+    lesion = ((item.kinds == Kind.TUMOR) | (item.kinds == Kind.SCAR)).astype(np.uint8)
+    count, regions, stats, _ = cv2.connectedComponentsWithStats(lesion)
+    healthy = ((item.kinds == Kind.RETINA) & (item.retina > 0)).astype(np.uint8)
+    found = []
+    for index in range(1, count):
+        left, top, width, height, area = stats[index].tolist()
+        if 60 < area < 0.45 * lesion.size:
+            around = np.s_[max(0, top - 12) : top + height + 12, max(0, left - 12) : left + width + 12]
+            ground = np.maximum(cv2.mean(item.rgb[around], healthy[around])[:3], 15)
+            corner = np.array([around[1].start, around[0].start])
+            centre = np.array([left + width / 2, top + height / 2])
+            region = (regions[around] == index).astype(np.uint8) * 255
+            cutout = _Cutout(item, centre, float(np.hypot(width, height)) / 2, region, corner, ground)
+            found += [cutout] * (3 if (item.kinds[around][region > 0] == Kind.TUMOR).any() else 1)
+    return found
+
+
+def _paste(rng: Generator, scene: Scene, cutout: _Cutout) -> None:
+    zoom = log_uniform(rng, 0.45, 1.4)
+    patch = scene.patch(scene.spot(rng, cutout.radius_px * zoom * 0.8), cutout.radius_px * zoom + 6)
+    linear = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), zoom)[:, :2] * [rng.choice([-1, 1]), 1]
+
+    def warp(image: Array, origin: Array, flags: int = cv2.INTER_LINEAR) -> Array:
+        matrix = np.column_stack([linear, patch.centre - linear @ (cutout.centre - origin)])
+        return cv2.warpAffine(image, matrix, patch.shape[::-1], flags=flags)
+
+    item, zero = cutout.item, np.zeros(2)
+    region = warp(cutout.region, cutout.corner)
+    alpha = blur(cv2.dilate(region, np.ones((3, 3), np.uint8)).astype(np.float32) / 255, 1.5)
+    alpha *= blur(cv2.erode(warp(item.retina, zero), np.ones((5, 5), np.uint8)).astype(np.float32) / 255, 0.8)
+    ground = patch.ground()
+    # Keep the lesion's contrast with the ground around it, partly as a ratio and partly as a difference.
+    gain = (ground / cutout.ground) ** rng.uniform(0.1, 0.5)
+    lift = (ground - cutout.ground * gain) * rng.uniform(0.5, 1.0)
+    patch.paint((warp(item.rgb, zero) * gain + lift).astype(np.float32), np.clip(alpha, 0, 1))
+    pasted = (region > 127) & (alpha > 0.4)
+    patch.kinds[pasted] = warp(item.kinds, zero, cv2.INTER_NEAREST)[pasted]

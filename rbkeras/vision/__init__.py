@@ -1,0 +1,1 @@
+"""Image algorithms that need no network."""

@@ -1,0 +1,30 @@
+"""OpenCV's part in finding vessels and blood: it holds the networks' maps to what the pixels show."""
+
+import cv2
+
+from rbkeras.core.geometry import Array, View
+from rbkeras.vision.regions import Blob, keep
+
+_MIN_VESSEL_PX = 24
+_MIN_SPOT_PX = 6
+
+
+def trace_vessels(likely: Array, sure: Array) -> Array:
+    """A faint stretch counts where it joins a clear one; a dot is no vessel."""
+    return keep(likely, lambda blob: max(blob.pixels.shape) >= _MIN_VESSEL_PX and blob.peak(sure) > 0)
+
+
+def confirm_blood(candidates: Array, view: View) -> Array:
+    """Blood is redder than what lies around it. Pigment and shadow are only darker."""
+
+    def redness(window: tuple[slice, slice], where: Array) -> float:
+        red, green, *_ = cv2.mean(view.rgb[window], where)
+        return red / (green + 1)
+
+    def is_blood(blob: Blob) -> bool:
+        rows, columns = blob.window
+        around = (slice(max(0, rows.start - 12), rows.stop + 12), slice(max(0, columns.start - 12), columns.stop + 12))
+        ground = view.retina[around] & ~candidates[around]
+        return blob.area_px >= _MIN_SPOT_PX and redness(blob.window, blob.pixels) > 1.03 * redness(around, ground)
+
+    return keep(candidates, is_blood)

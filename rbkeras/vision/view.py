@@ -1,0 +1,48 @@
+"""Cutting the view out of a photo."""
+
+import cv2
+import numpy as np
+
+from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, Placement, View
+from rbkeras.vision.caption import Rectangle, find_captions
+from rbkeras.vision.field import find_field
+
+_RIM_PX = 3  # the lens's bright edge
+_BAR_LEVEL = 4  # rows and columns no brighter than this are padding
+
+
+def make_view(rgb: Array) -> View | None:
+    """None when the photo has no field."""
+    field = find_field(rgb)
+    if field is None:
+        return None
+    left, top, right, bottom = _bounds(rgb, field)
+    zoom = min(VIEW_SIZE[0] / (right - left), VIEW_SIZE[1] / (bottom - top))
+    dx = (VIEW_SIZE[0] - 1 - (left + right - 1) * zoom) / 2
+    dy = (VIEW_SIZE[1] - 1 - (top + bottom - 1) * zoom) / 2
+    placement = Placement(rgb.shape[1], rgb.shape[0], zoom, dx, dy)
+
+    circle = placement.circle_to_view(field)
+    retina = np.zeros(VIEW_SIZE[::-1], np.uint8)
+    _paint(retina, placement, (left, top, right - 1, bottom - 1), 255)
+    retina &= circle.mask(VIEW_SIZE, _RIM_PX)
+    for caption in find_captions(rgb, field):
+        _paint(retina, placement, caption, 0)
+    return View(cv2.copyTo(placement.image_to_view(rgb), retina), retina, circle, placement)
+
+
+def _bounds(rgb: Array, field: Circle) -> Rectangle:
+    """The part of the field that the camera recorded, whatever padding was added later."""
+    height, width = rgb.shape[:2]
+    left, right = max(0.0, field.x - field.radius_px), min(width, field.x + field.radius_px)
+    top, bottom = max(0.0, field.y - field.radius_px), min(height, field.y + field.radius_px)
+    middle = rgb[:, max(0, int(field.x - field.radius_px / 2)) : int(field.x + field.radius_px / 2) + 1 : 8]
+    rows = np.flatnonzero(middle.reshape(height, -1).max(1) > _BAR_LEVEL)
+    if len(rows) and min(bottom, rows[-1]) - max(top, rows[0]) > field.radius_px:
+        top, bottom = max(top, float(rows[0])), min(bottom, float(rows[-1] + 1))
+    return left, top, right, bottom
+
+
+def _paint(mask: Array, placement: Placement, rectangle: Rectangle, value: int) -> None:
+    first, last = np.round(placement.to_view(np.reshape(rectangle, (2, 2)))).astype(int).tolist()
+    cv2.rectangle(mask, first, last, value, -1)
