@@ -42,7 +42,7 @@ Strategy = Annotated[
 Gpus = Annotated[int | None, Option("--num-gpus", min=0, help="GPUs to train on.")]
 
 
-def _options(data: list[Path], out: Path, start: str | None, models: Path | None, *rest: Any) -> "TrainOptions":
+def _options(data: list[Path], out: Path, start: str | None, models: Path | None, **rest: Any) -> "TrainOptions":
     from rbkeras.training.run import TrainOptions
 
     afresh = start == "imagenet"
@@ -51,7 +51,7 @@ def _options(data: list[Path], out: Path, start: str | None, models: Path | None
     for path in data:  # before TensorFlow's slow import
         if not path.exists():
             raise RbkerasError(f"{path}: no such file or folder.")
-    return TrainOptions(data, out, Path(start) if start and not afresh else models, afresh, *rest, say=say)
+    return TrainOptions(data, out, Path(start) if start and not afresh else models, afresh, say=say, **rest)
 
 
 def _done(out: Path, logs: bool = True) -> None:
@@ -80,7 +80,9 @@ def refiner(
 ) -> None:
     """The network that outlines tumors, scars, the disc, the fovea, clouds and bleeds."""
     with job():
-        options = _options(data, out, start, models, steps, fold, use_all, seed, overwrite)
+        options = _options(
+            data, out, start, models, steps=steps, fold=fold, use_all=use_all, seed=seed, overwrite=overwrite
+        )
         from rbkeras.training.refiner import train_paper, train_refiner
 
         if arch == "paper":
@@ -107,7 +109,9 @@ def _detector_command(name: str, summary: str) -> None:
         overwrite: Overwrite = False,
     ) -> None:
         with job():
-            options = _options(data, out, start, models, steps, fold, use_all, seed, overwrite)
+            options = _options(
+                data, out, start, models, steps=steps, fold=fold, use_all=use_all, seed=seed, overwrite=overwrite
+            )
             from rbkeras.training.detector import GardenOptions, train_detector, train_seeds
 
             {"detector": train_detector, "seeds": train_seeds}[name](options, GardenOptions(config, strategy, gpus))
@@ -132,7 +136,9 @@ def vessels(
 ) -> None:
     """The network for vessels and spots of blood."""
     with job():
-        options = _options(data, out, start, models, steps, fold, use_all, seed, overwrite)
+        options = _options(
+            data, out, start, models, steps=steps, fold=fold, use_all=use_all, seed=seed, overwrite=overwrite
+        )
         from rbkeras.training.vessels import train_vessels
 
         train_vessels(options)
@@ -156,6 +162,8 @@ def tree(
     with job():
         from rbkeras.pipeline.tree import train_tree
 
-        train_tree(_options(data, out, None, models, None, fold, use_all, seed, overwrite), corrections)
+        train_tree(
+            _options(data, out, None, models, fold=fold, use_all=use_all, seed=seed, overwrite=overwrite), corrections
+        )
     _done(out, logs=False)
     say(f"The tree is drawn in {out / 'tree.png'}")

@@ -18,6 +18,10 @@ class Circle:
     y: float
     diameter_px: float
 
+    @classmethod
+    def around(cls, centre: Array, diameter_px: float) -> "Circle":
+        return cls(float(centre[0]), float(centre[1]), float(diameter_px))
+
     @property
     def radius_px(self) -> float:
         return self.diameter_px / 2

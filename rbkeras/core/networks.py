@@ -11,7 +11,8 @@ INPUT_SIZES: dict[str, Size] = {
     "seeds": (160, 160),  # a tile of the view, at the view's own resolution
 }
 
-# "scar" is conditional: given a lesion, the chance that it is a scar and not a tumor.
+# Lesion or not is decided first. "seed_cloud" is then the chance that a lesion is a cloud, and "scar" the chance
+# that one which is no cloud is a scar. What remains is tumor, so doubt falls on the safe side.
 MAPS = {
     "refiner": ("lesion", "scar", "disc", "fovea", "seed_cloud", "hemorrhage"),
     "paper": ("tumor",),

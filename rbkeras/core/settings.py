@@ -32,6 +32,7 @@ class Thresholds:
     lesion: float = 0.5  # a pixel is tumor or scar
     scar: float = 0.7  # a lesion's pixel is scar, and not tumor
     tumor_peak: float = 0.8  # the refiner stands by a region on its own
+    tumor_sure: float = 0.9  # and is sure enough for the finding "tumor"
     tumor_hint: float = 0.3  # a lesion may hide a tumor
     tumor_min_mm: float = 0.4
     box_shown: float = 0.05
@@ -40,11 +41,11 @@ class Thresholds:
     scar_min_mm2: float = 1.0
     disc: float = 0.5
     fovea: float = 0.2
-    cloud: float = 0.5
+    cloud: float = 0.7
     cloud_min_mm2: float = 8.0
     seed: float = 0.4
     seed_sure: float = 0.6
-    vessel: float = 0.5
+    vessel: float = 0.3
     bleed: float = 0.5
     blood_spot: float = 0.5
     repeatability: float = 0.2  # the share by which an unchanged tumor's diameter may seem to change

@@ -24,7 +24,7 @@ def scar(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> None:
     softness = rng.uniform(1, 3) / radius_px
     inside = ramp(distance, 1 + softness, 1 - softness)
     bare = rng.random() < 0.65
-    colour = lit(rng, patch, tint(rng, *(_SCLERA if bare else _ATROPHY)), *((1.4, 3.0) if bare else (1.25, 1.8)))
+    colour = lit(rng, patch, tint(rng, *(_SCLERA if bare else _ATROPHY)), *((1.4, 3.8) if bare else (1.25, 1.8)))
     shade = 1 + rng.uniform(0.01, 0.07) * fractal(rng, patch.shape, radius_px * 0.5, 0.6)
     if not bare:
         shade += rng.uniform(0.05, 0.14) * noise(rng, patch.shape, mm * 0.07)
@@ -39,7 +39,13 @@ def scar(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> None:
     grain = fractal(rng, patch.shape, mm * log_uniform(rng, 0.12, 0.7), 0.75)
     rim = ramp(np.abs(distance - rng.uniform(0.85, 1.05)), 0.22, 0) * rng.uniform(0, 2.0)
     pigment = ramp(grain + rim - rng.uniform(0.3, 2.0), 0, rng.uniform(0.9, 2.2)) * ramp(distance, 1.2, 1.0)
-    patch.absorb((0.42, 0.38, 0.33), pigment * rng.uniform(0.3, 1))
+    patch.absorb((0.5, 0.45, 0.38), pigment * log_uniform(rng, 0.25, 1))
+    if rng.random() < 0.3:  # a hot burn heals with pigment in its middle, or as a dark halo
+        where = (
+            ramp(distance + 0.15 * grain, 0.65, 0.25) if rng.random() < 0.5 else ramp(np.abs(distance - 1.1), 0.2, 0)
+        )
+        patch.absorb((0.5, 0.46, 0.45), where * rng.uniform(0.25, 0.8))
+    patch.rgb[:] = cv2.blendLinear(blur(patch.rgb, rng.uniform(0.4, 1.6)), patch.rgb, inside, 1 - inside)
     patch.mark(distance < 1, Kind.SCAR)
 
 
@@ -58,11 +64,12 @@ def cloud(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> None
     distance = patch.blob(rng, radius_px, rng.uniform(0.1, 0.25))
     behind = patch.kinds == Kind.TUMOR  # a tumor shows through the cloud that it sheds
     inside = ramp(distance, 1.12, 0.85) * (1 - 0.75 * blur(behind.astype(np.float32), 0.15 * mm))
-    colour = lit(rng, patch, tint(rng, *_FLUFF), 1.3, 2.8)
-    woolly = rng.random() < 0.7
+    colour = lit(rng, patch, tint(rng, *_FLUFF), 1.15, 2.4)
+    woolly = rng.random() < 0.8
     if woolly:
         wool = fractal(rng, patch.shape, mm * rng.uniform(0.8, 3.0), rng.uniform(0.25, 0.6))
         patch.rgb[:] = cv2.blendLinear(blur(patch.rgb, 0.25 * mm), patch.rgb, inside, 1 - inside)
+        patch.absorb((0.55, 0.65, 0.65), inside * ~behind * rng.random())  # it also shades the retina behind it
         patch.paint(colour, inside * (0.25 + 0.7 * ramp(wool, rng.uniform(-2, -0.5), 1.0)), 1 + 0.06 * wool)
     if not woolly or rng.random() < 0.5:
         dust = ramp(noise(rng, patch.shape, mm * rng.uniform(0.05, 0.13)), rng.uniform(0.7, 1.4), 2.6)
@@ -79,8 +86,8 @@ def seed(rng: Generator, scene: Scene, centre: Array, label: str) -> None:
     softness = rng.uniform(0.45, 0.9) if floats else max(0.15, 0.7 / radius_px)
     alpha = ramp(patch.blob(rng, radius_px, 0.1 if floats else 0.2), 1 + softness, 1 - softness)
     colour = lit(rng, patch, tint(rng, *(_FLUFF if floats else _SCLERA)), 1.25, 2.6)
-    patch.paint(colour, alpha * rng.uniform(0.5, 1))
-    scene.seeds.append((label, Circle(float(centre[0]), float(centre[1]), 2 * radius_px)))
+    patch.paint(colour, alpha * rng.uniform(0.65, 1))
+    scene.seeds.append((label, Circle.around(centre, 2 * radius_px)))
 
 
 def bleed(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> None:

@@ -58,6 +58,37 @@ def dome(
     patch.mark(distance < 1, Kind.TUMOR)
 
 
+def regressing(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> None:
+    """Bright calcium in dim, glassy tissue. The dim part is the living one, and is easily left out."""
+    patch = scene.patch(centre, radius_px * 1.7 + 4)
+    distance = patch.blob(rng, radius_px, rng.uniform(0.03, 0.1))
+    glass = (
+        patch.ground() * tint(rng, (145, 125, 115), (135, 130, 115), (150, 120, 100)) / 100 * rng.uniform(0.88, 1.15)
+    )
+    shade = 1.05 - 0.12 * distance**2 + 0.04 * fractal(rng, patch.shape, radius_px * 0.4)
+    patch.paint(glass, ramp(distance, rng.uniform(1.03, 1.15), 0.88) * rng.uniform(0.65, 0.95), shade)
+    if rng.random() < 0.6:
+        _vessels(rng, patch, radius_px, scene.px_per_mm, ramp(distance, 1.5, 0.9) * 0.6)
+    for _ in range(2):
+        _flecks(rng, patch, distance, radius_px)
+    patch.mark(distance < 1, Kind.TUMOR)
+
+
+def veiled(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> None:
+    """A large, pale mound seen through its own seeds: out of focus, and with an edge on one side only."""
+    patch = scene.patch(centre, radius_px * 1.7)
+    distance = patch.blob(rng, radius_px, rng.uniform(0.03, 0.1))
+    softness = rng.uniform(0.03, 0.1) + 0.18 * ramp(noise(rng, patch.shape, radius_px), -0.5, 1)
+    colour = lit(rng, patch, tint(rng, (250, 240, 220), (225, 215, 170), (205, 190, 140)), 1.4, 3.0)
+    shade = (
+        1.05
+        - rng.uniform(0.05, 0.25) * distance**2
+        + rng.uniform(0.01, 0.06) * fractal(rng, patch.shape, radius_px * 0.3)
+    )
+    patch.paint(colour, ramp((1 - distance) / softness, -1, 1), shade)
+    patch.mark(distance < 1, Kind.TUMOR)
+
+
 def _flecks(rng: Generator, patch: Patch, distance: Array, radius_px: float) -> None:
     """Calcium inside living tumor."""
     grain = fractal(rng, patch.shape, radius_px * rng.uniform(0.08, 0.25), 0.7)
@@ -104,7 +135,7 @@ def filling(rng: Generator, scene: Scene) -> None:
     colour = tint(rng, *_DETACHED) * rng.uniform(0.7, 1.05)
     whole = scene.whole(scene.spot(rng))
     if rng.random() < 0.75:
-        folds = 0.72 + rng.uniform(0.03, 0.1) * fractal(rng, whole.shape, 2.5 * scene.px_per_mm, 0.3)
+        folds = rng.uniform(0.7, 0.9) + rng.uniform(0.03, 0.1) * fractal(rng, whole.shape, 2.5 * scene.px_per_mm, 0.3)
         whole.paint(colour * np.array([1, 0.88, 0.8], np.float32), np.ones(whole.shape, np.float32), folds)
         _vessels(rng, whole, 7 * scene.px_per_mm, scene.px_per_mm, np.ones(whole.shape, np.float32))
         whole.kinds[:] = Kind.TUMOR
@@ -125,5 +156,7 @@ def filling(rng: Generator, scene: Scene) -> None:
         if rng.random() < 0.6:
             _vessels(rng, patch, radius_px, scene.px_per_mm * 1.2, inside * rng.uniform(0.4, 1))
         patch.mark(distance < 1, Kind.TUMOR)
+    rim = scene.whole(np.array(whole.shape[::-1]) / 2)
+    rim.absorb((0.7, 0.5, 0.35), ramp(rim.blob(rng, 9.5 * scene.px_per_mm, 0.1), 0.5, 1.1) * rng.random())
     scene.rgb[:] = blur(scene.rgb, rng.uniform(0.5, 2.2))
     scene.fovea = None

@@ -34,7 +34,7 @@ def size_plot(pairs: Sequence[Sequence[float]]) -> Figure:
     figure, top = _figure(), float(np.max(pairs)) * 1.05
     axes = figure.subplots()
     axes.plot([0, top], [0, top], color="grey", linewidth=1)
-    axes.scatter(*np.transpose(pairs), color=_BLUE, s=18)
+    axes.scatter([true for true, _ in pairs], [found for _, found in pairs], color=_BLUE, s=18)
     axes.set(xlabel="From the labels, mm", ylabel="From the result, mm", title="Diameter of the largest tumor")
     return figure
 

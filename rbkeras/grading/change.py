@@ -70,7 +70,7 @@ class Visits:
                 off_centre
             )
 
-        largest = {photo: index for photo, index in sorted(sightings, reverse=True)}  # regions come largest first
+        largest = dict(sorted(sightings, reverse=True))  # regions come largest first
         return max(largest.items(), key=merit, default=None)
 
     def _size(self, seen: Sighted) -> Size:

@@ -40,14 +40,12 @@ def grade_eye(
         schemes = tuple(apply_rules(sightings, clinical, scheme) for scheme in (ICRB, IIRC, AJCC))
         grade = _by_tree(graded, sightings, clinical) if by_tree else schemes[0]
         if finding != "tumor":
-            grade = replace(grade, rule=f"the networks disagree whether this is a tumor; if it is one, {grade.rule}")
+            grade = replace(grade, rule=f"it is not sure that this is a tumor; if it is one, {grade.rule}")
     else:
         finding, grade = _without_tumor(photos, worst, clinical)
     notes = list(eye.notes)
     if any(photo.findings and photo.findings.scars for photo in graded):
-        notes.append(
-            "Scars suggest that this eye was treated. Groups are defined at diagnosis; this describes today's findings only."
-        )
+        notes.append("Scars suggest treatment. Groups are defined at diagnosis; this describes today's findings only.")
     if lower_bound:
         notes.append("Not all photos with a tumor could be registered to each other, so the count is a lower bound.")
     return EyeResult(

@@ -21,7 +21,7 @@ def borrow(
     for other, way in sorted(ways.items(), key=lambda pair: (findings[pair[0]].disc_cut, len(pair[1].turns))):
         theirs = findings[other]
         if theirs.disc and not disc:
-            disc = Circle(*way(theirs.disc.xy).tolist(), theirs.disc.diameter_px * way.zoom)
+            disc = Circle.around(way(theirs.disc.xy), theirs.disc.diameter_px * way.zoom)
         if theirs.fovea and not fovea:
             fovea = Point(*way(theirs.fovea.xy).tolist())
         if scales[other].source == "disc" and not scale:

@@ -51,7 +51,8 @@ def pool_eyes(sources: Sequence[Source], eye_per_folder: bool = False) -> list[E
         elif len(by_side) == 1 or (len(sides) == 1 and members[0].row.eye):  # a manifest's eye needs its side only once
             eyes.append(Eye(name, sides[0] if sides else None, tuple(members)))
         else:
-            note = f"Photos listed as one eye differ in side ({', '.join(side or 'unmarked' for side in by_side)}) and were kept apart."
+            named = ", ".join(side or "unmarked" for side in by_side)
+            note = f"Photos listed as one eye differ in side ({named}) and were kept apart."
             eyes += [Eye(f"{name}/{side}", side, tuple(by_side[side]), (note,)) for side in sides]
             eyes += [Eye(source.name, None, (source,), (note,)) for source in by_side.get(None, [])]
     return _with_unique_ids(eyes)

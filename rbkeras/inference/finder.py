@@ -8,14 +8,13 @@ import numpy as np
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.findings import Box, Marks
 from rbkeras.core.geometry import VIEW_SIZE, Array, View, resized
-from rbkeras.core.networks import INPUT_SIZES
+from rbkeras.core.networks import INPUT_SIZES, MAPS
 from rbkeras.inference import fusion
 from rbkeras.inference.bundle import Bundle
 from rbkeras.inference.outputs import chances, detect_boxes, detect_seeds, marked
 from rbkeras.inference.runner import Runner
 from rbkeras.vision.blood import confirm_blood, trace_vessels
 from rbkeras.vision.rays import seed_regions
-from rbkeras.vision.regions import keep
 
 _SEED_CLEARANCE = np.ones((9, 9), np.uint8)  # nearer than this, a speck is a knob of the tumor
 
@@ -30,8 +29,10 @@ class Finder:
 
     def outline(self, view: View) -> Marks:
         """Tumors alone, by the one network."""
-        lesions = fusion.find_lesions(self._maps(view, landmarks=False), None, view, self._limits)
-        return Marks({"tumor": lesions.tumor}, lesions.soft)
+        maps = self._maps(view, landmarks=False)
+        disc, _ = fusion.find_disc(maps["disc"], None, view, self._limits)
+        lesions = fusion.find_lesions(maps, None, disc, view, self._limits)
+        return Marks({"tumor": lesions.masks["tumor"]}, lesions.soft)
 
     def find(self, view: View) -> Marks:
         """All but seeds."""
@@ -41,18 +42,13 @@ class Finder:
         def named(label: str) -> list[Box] | None:
             return None if boxes is None else [box for box in boxes if box.label == label]
 
-        lesions = fusion.find_lesions(maps, named("tumor"), view, limits)
         disc, disc_boxes = fusion.find_disc(maps["disc"], named("disc"), view, limits)
-        cloud_px = limits.cloud_min_mm2 * fusion.px_per_mm(view) ** 2
-        cloud = keep(
-            marked(maps["seed_cloud"], limits.cloud, view) & ~lesions.tumor, lambda blob: blob.area_px >= cloud_px
-        )
-        masks = {"tumor": lesions.tumor, "scar": lesions.scar & ~cloud, "seed_cloud": cloud}
+        lesions = fusion.find_lesions(maps, named("tumor"), disc, view, limits)
         return Marks(
-            masks=masks | self._blood(view, marked(maps["hemorrhage"], limits.bleed, view)),
+            masks=lesions.masks | self._blood(view, marked(maps["hemorrhage"], limits.bleed, view)),
             soft=lesions.soft,
             disc=disc,
-            fovea=fusion.find_fovea(maps["fovea"], disc, lesions.tumor | lesions.scar, view, limits),
+            fovea=fusion.find_fovea(maps["fovea"], disc, lesions.masks["tumor"] | lesions.masks["scar"], view, limits),
             boxes=tuple(box for box in (*disc_boxes, *lesions.boxes) if box.score >= limits.box_shown),
             confirmed=lesions.confirmed,
             doubts=tuple(lesions.doubts),
@@ -79,10 +75,10 @@ class Finder:
             return chances(self._runner, "refiner", view)
         tumor = chances(self._runner, "paper", view)["tumor"]
         tumor = resized(tumor, (VIEW_SIZE[0] // 2, VIEW_SIZE[1] // 2))
-        maps = dict.fromkeys(("disc", "fovea", "seed_cloud", "hemorrhage"), np.zeros_like(tumor))
+        maps = dict.fromkeys(MAPS["refiner"], np.zeros_like(tumor))
         if landmarks and "refiner" in parts:
             maps = chances(self._runner, "refiner", view)
-        return maps | {"lesion": tumor, "scar": np.zeros_like(tumor)}
+        return maps | {"lesion": tumor, "scar": np.zeros_like(tumor), "seed_cloud": np.zeros_like(tumor)}
 
     def _blood(self, view: View, bleeds: Array) -> dict[str, Array]:
         if "vessels" not in self.bundle.parts:

@@ -15,8 +15,7 @@ from rbkeras.vision.regions import Blob, blobs, keep
 
 @dataclass(frozen=True, eq=False)
 class Lesions:
-    tumor: Array
-    scar: Array
+    masks: dict[str, Array]
     soft: Array
     boxes: list[Box]
     confirmed: bool
@@ -28,38 +27,44 @@ def px_per_mm(view: View) -> float:
     return view.field.diameter_px / FIELD_MM
 
 
-def find_lesions(maps: dict[str, Array], boxes: Sequence[Box] | None, view: View, limits: Thresholds) -> Lesions:
+def find_lesions(
+    maps: dict[str, Array], boxes: Sequence[Box] | None, disc: Circle | None, view: View, limits: Thresholds
+) -> Lesions:
     """`boxes` are the detector's tumors, or None without a detector."""
-    chance = cv2.resize(maps["lesion"] * (1 - maps["scar"]), VIEW_SIZE)
+    mm = px_per_mm(view)
+    chance = cv2.resize(maps["lesion"] * (1 - maps["scar"]) * (1 - maps["seed_cloud"]), VIEW_SIZE)
     lesion = marked(maps["lesion"], limits.lesion, view)
-    candidates = lesion & ~marked(maps["scar"], limits.scar, view)
-    smallest_px = np.pi / 4 * (limits.tumor_min_mm * px_per_mm(view)) ** 2
+    cloud = lesion & marked(maps["seed_cloud"], limits.cloud, view)
+    cloud = keep(cloud, lambda blob: blob.area_px >= limits.cloud_min_mm2 * mm**2)
+    candidates = lesion & ~cloud & ~marked(maps["scar"], limits.scar, view)
+    nerve = disc.mask(VIEW_SIZE, -0.15 * mm) if disc else np.zeros_like(lesion)
 
     tumor, fused, doubts, confirmed = np.zeros_like(lesion), [], [], False
     unmatched = list(boxes or ())
     for blob in blobs(candidates):
-        if blob.area_px < smallest_px:
-            break
+        if blob.area_px < np.pi / 4 * (limits.tumor_min_mm * mm) ** 2 or blob.mean(nerve) > 127:
+            continue
         own = blob.box("tumor", blob.peak(chance))
         agreeing = [box for box in boxes or () if _agree(box, own)]
         support = own.score if boxes is None else max((box.score for box in agreeing), default=0.0)
         if own.score >= limits.tumor_peak or support >= limits.box_alone:
             cv2.fillPoly(tumor, [blob.border], 255)
-            confirmed |= support >= limits.box_support
+            confirmed |= support >= limits.box_support and own.score >= limits.tumor_sure
         fused.append(_blend(own, agreeing, blob.mean(chance)))
         unmatched = [box for box in unmatched if box not in agreeing]
     tumor &= view.retina
-    scar = keep(lesion & ~tumor, lambda blob: blob.area_px >= limits.scar_min_mm2 * px_per_mm(view) ** 2)
+    cloud &= ~tumor
+    scar = keep(lesion & ~(tumor | cloud | nerve), lambda blob: blob.area_px >= limits.scar_min_mm2 * mm**2)
 
     if tumor.any() and not confirmed:
-        doubts.append("the refiner outlines a tumor that the detector does not find")
+        doubts.append("a lesion is outlined, but the refiner and the detector are not both sure that it is a tumor")
     if any(box.score >= limits.box_alone for box in unmatched):
         doubts.append("the detector finds a tumor that the refiner does not outline")
     if not tumor.any() and scar.any() and cv2.minMaxLoc(chance, scar)[1] >= limits.tumor_hint:
         doubts.append("a lesion that looks like a scar may hold a tumor")
     fused += [replace(box, score=box.score / 2) for box in unmatched]
     soft = cv2.convertScaleAbs(chance, alpha=255) & view.retina
-    return Lesions(tumor, scar, soft, fused, confirmed, doubts)
+    return Lesions({"tumor": tumor, "scar": scar, "seed_cloud": cloud}, soft, fused, confirmed, doubts)
 
 
 def _agree(box: Box, own: Box) -> bool:

@@ -12,7 +12,7 @@ from rbkeras.core.settings import Thresholds
 from rbkeras.inference.runner import Runner
 
 _CHANCE = (1 / (1 + np.exp((128 - np.arange(256)) / LOGIT_STEPS))).astype(np.float32)
-_KIND_SHARE = 0.8
+_KIND_SHARE = 0.7
 
 
 def chances(runner: Runner, network: str, view: View) -> dict[str, Array]:

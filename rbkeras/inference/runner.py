@@ -45,4 +45,4 @@ class LocalRunner:
             interpreter.allocate_tensors()
             exits = [output["index"] for output in sorted(interpreter.get_output_details(), key=lambda o: o["name"])]
             setattr(self._local, network, (interpreter, interpreter.get_input_details()[0]["index"], exits))
-        return getattr(self._local, network)  # type: ignore[no-any-return]
+        return getattr(self._local, network)

@@ -1,6 +1,7 @@
 """Neutral names for --anonymize, and the key that undoes them."""
 
 from pathlib import Path
+from typing import Any
 
 from rbkeras.core.errors import RbkerasError
 from rbkeras.io.files import read_json, write_json
@@ -19,7 +20,7 @@ class Aliases:
 
     def __init__(self, file: Path) -> None:
         self._file = file
-        content = read_json(self._file) if self._file.exists() else {"format": FORMAT, "photo": {}, "eye": {}}
+        content: Any = read_json(self._file) if self._file.exists() else {"format": FORMAT, "photo": {}, "eye": {}}
         try:
             if content["format"] != FORMAT:
                 raise ValueError

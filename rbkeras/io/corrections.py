@@ -7,7 +7,7 @@ from rbkeras.core.errors import RbkerasError, raise_all
 from rbkeras.core.source import Source
 from rbkeras.io.examples import PhotoIndex, read_documents
 from rbkeras.io.labelme import Document
-from rbkeras.io.output import LABELS_FOLDER, file_stem
+from rbkeras.io.output import LABELS_FOLDER, file_stem, prune
 from rbkeras.io.sources import walk
 
 
@@ -42,7 +42,10 @@ def draft_file(folder: Path, name: str) -> Path:
 
 def drop_drafts(folder: Path, keep: Collection[Path] = ()) -> None:
     """Remove an earlier run's drafts that nobody has touched."""
-    if (folder / LABELS_FOLDER).is_dir():
-        for document in read_documents((file for file in walk(folder / LABELS_FOLDER) if file not in keep), []):
-            if not document.touched:
-                document.file.unlink()
+
+    def stale(file: Path) -> bool:
+        if file.suffix == ".partial":
+            return True
+        return file not in keep and any(not document.touched for document in read_documents([file], []))
+
+    prune(folder / LABELS_FOLDER, stale)

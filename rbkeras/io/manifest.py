@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import fields
 from pathlib import Path, PurePosixPath
@@ -164,7 +165,7 @@ def _yes(column: str, text: str) -> bool:
 
 def _number(column: str, text: str) -> float:
     low, high = _RANGES[column]
-    digits = re.fullmatch(r"(\+?\d*[.,]?\d+(?:e[-+]?\d+)?) ?(?:mm|mmhg)?", text.casefold())
+    digits = re.fullmatch(r"(\+?\d*[.,]?\d+(?:e[-+]?\d+)?) ?(?:mm|mmhg)?", unicodedata.normalize("NFKC", text).casefold())
     number = float(digits[1].replace(",", ".")) if digits else None
     if number is None or not low <= number <= high:
         raise ValueError(f"{column} is {text!r}; write a number from {low:g} to {high:g}")

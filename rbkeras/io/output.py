@@ -1,7 +1,7 @@
 """An output folder that can be resumed, and never mixes two runs or overwrites a user's file."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,16 @@ def file_stem(name: str) -> str:
     parts = [re.sub(r'[<>:"|?*\\\x00-\x1f\ud800-\udfff]|^\.|[. ]$', "_", part) for part in name.split("/")]
     safe = "/".join(part.encode()[:180].decode(errors="ignore") for part in parts if part)
     return safe if safe == name else f"{safe}-{short_digest(name)[:8]}"
+
+
+def prune(folder: Path, stale: Callable[[Path], bool]) -> None:
+    """Remove the stale files under a folder, and the folders that this empties."""
+    for path in sorted(folder.rglob("*"), reverse=True):
+        if not path.is_dir():
+            if stale(path):
+                path.unlink()
+        elif not any(path.iterdir()):
+            path.rmdir()
 
 
 class OutputFolder:
@@ -58,12 +68,7 @@ class OutputFolder:
 
     def drop_stale(self) -> None:
         for folder in (*OWNED_FOLDERS, MARKER):
-            for path in sorted((self.path / folder).rglob("*"), reverse=True):
-                if not path.is_dir():
-                    if path not in self._current and path.name != "lock":
-                        path.unlink()
-                elif not any(path.iterdir()):
-                    path.rmdir()
+            prune(self.path / folder, lambda path: path not in self._current and path.name != "lock")
         for partial in self.path.glob(".*.partial"):
             partial.unlink()
 
@@ -78,7 +83,8 @@ def open_output(path: Path, inputs: Iterable[Path]) -> Iterator[OutputFolder]:
         raise RbkerasError(f"{path} is a file. Name a folder for the output.")
     owned = {path.resolve() / name for name in (*OWNED_FOLDERS, *SUMMARIES)}
     for file in inputs:
-        if owned.intersection([real := file.resolve(), *real.parents]):
+        real = file.resolve()
+        if owned.intersection([real, *real.parents]):
             raise RbkerasError(f"The input {file} would be overwritten. Name another output folder.")
     taken = sorted(item.name for item in owned if item.exists())
     if taken and not (path / MARKER).is_dir():

@@ -2,11 +2,11 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.results import FORMAT, EyeResult, PhotoResult, Results
@@ -26,14 +26,14 @@ def to_plain(value: Any) -> Any:
 
 
 @cache
-def _adapter(kind: type) -> Any:
+def _adapter(kind: Any) -> Any:
     from pydantic import TypeAdapter  # slow to import, and a first run reads nothing back
 
     return TypeAdapter(kind)
 
 
 def from_plain(kind: type[T], value: Any) -> T:
-    return _adapter(kind).validate_python(value)  # type: ignore[no-any-return]
+    return _adapter(cast(Hashable, kind)).validate_python(value)
 
 
 def write_results(results: Results, folder: Path) -> None:

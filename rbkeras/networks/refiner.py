@@ -15,6 +15,9 @@ STRIDE = 4
 _STAGES = ((1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1), (6, 160, 3, 2))
 # The first stages hold edges and textures, which need no training and would take most of its time.
 _FROZEN_STAGES = 3
+# BatchNorm undoes a kernel's scale, so a larger kernel computes the same and learns that much more slowly.
+# This keeps ImageNet's features from being overwritten by drawn lesions.
+_INERTIA = 3.0
 
 
 def build_refiner() -> keras.Model:
@@ -40,7 +43,7 @@ def build_refiner() -> keras.Model:
         blocks.append(x)
 
     # The coarsest block says what a region is; the finer ones only correct it, which keeps regions whole.
-    rare = keras.initializers.Constant([-2.0, 0.0, -4.0, -4.0, -4.0, -4.0])
+    rare = keras.initializers.Constant([-2.0, 0.0, -4.0, -4.0, -2.0, -4.0])
     logits = layers.Conv2D(len(MAPS["refiner"]), 1, bias_initializer=rare)(blocks[0])
     for block in blocks[1:]:
         correction = layers.Conv2D(len(MAPS["refiner"]), 1, kernel_initializer="zeros")(block)
@@ -86,8 +89,9 @@ def load_encoder(model: keras.Model, pairs: Sequence[Pair]) -> None:
     named = {layer.name: layer for layer in model.layers}
     for number, pair in enumerate(pairs):
         if f"encoder_{number}_norm" in named:
-            named[f"encoder_{number}"].set_weights([pair.kernel])
-            named[f"encoder_{number}_norm"].set_weights(pair.norm)
+            named[f"encoder_{number}"].set_weights([pair.kernel * _INERTIA])
+            statistics = [pair.mean * _INERTIA, (pair.variance + EPSILON) * _INERTIA**2 - EPSILON]
+            named[f"encoder_{number}_norm"].set_weights([pair.gamma, pair.beta, *statistics])
         elif f"encoder_{number}" in named:
             named[f"encoder_{number}"].set_weights(pair.folded())
 

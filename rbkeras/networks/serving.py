@@ -47,8 +47,9 @@ def _maps(name: str, maps: tf.Tensor) -> dict[str, tf.Tensor]:
     chance = tf.sigmoid((maps - 128) / LOGIT_STEPS)
     peaks = {f"{label}_score": tf.reduce_max(chance[..., index], (1, 2)) for index, label in enumerate(MAPS[name])}
     if name == "refiner":
-        peaks["tumor_score"] = tf.reduce_max(chance[..., 0] * (1 - chance[..., 1]), (1, 2))
-        peaks["scar_score"] = tf.reduce_max(chance[..., 0] * chance[..., 1], (1, 2))
+        lesion, scar, _, _, cloud, _ = tf.unstack(chance, axis=-1)
+        kinds = {"tumor": (1 - cloud) * (1 - scar), "scar": (1 - cloud) * scar, "seed_cloud": cloud}
+        peaks |= {f"{kind}_score": tf.reduce_max(lesion * share, (1, 2)) for kind, share in kinds.items()}
     return peaks | {"maps_bytes": tf.io.encode_png(stacked)}
 
 

@@ -24,7 +24,7 @@ from rbkeras.inference.runner import LocalRunner, Runner
 from rbkeras.io.photos import as_rgb, read_photo
 from rbkeras.io.sources import find_sources
 from rbkeras.pipeline.batch import sentence
-from rbkeras.vision.quality import NO_FIELD, find_fault
+from rbkeras.vision.quality import NO_FIELD, find_fault, stands_out
 from rbkeras.vision.regions import to_findings, with_labels
 from rbkeras.vision.view import make_view
 
@@ -108,7 +108,7 @@ class Analyzer:
         if labels:
             marks = with_labels(marks, labels, view)
         has_tumor = marks.masks["tumor"].any()
-        if fault and not has_tumor:
+        if fault and not (has_tumor and (labels or stands_out(marks.masks["tumor"], view))):
             return refused(fault.reason, None if fault.fatal else view)
         if tumors_only:
             return Analysis(PhotoResult(name, "ok"), view, marks)

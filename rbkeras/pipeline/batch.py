@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from rbkeras import __version__
-from rbkeras.core.errors import UnreadablePhoto
+from rbkeras.core.errors import RbkerasError, UnreadablePhoto
 from rbkeras.core.geometry import Array, View
 from rbkeras.core.results import PhotoResult
 from rbkeras.core.source import Source
@@ -26,7 +26,8 @@ from rbkeras.io.output import LABELS_FOLDER, OutputFolder, file_stem, open_outpu
 from rbkeras.io.results import from_plain, to_plain
 from rbkeras.io.sources import find_sources
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 Progress = Callable[[str, int, int], None]  # a step, and how much of it is done of how much
 _MAX_WORKERS = 8  # more gain little and each holds a photo and its own networks
@@ -104,6 +105,7 @@ def open_batch(
     eyes = pool_eyes(sources, eye_per_folder)
     with open_output(out, [*paths, *(source.file for source in sources)]) as folder:
         if anonymize:
+            _refuse_named_labels(out)
             sources, eyes = _renamed(sources, eyes, Aliases(key_file(out) if anonymize is True else anonymize))
         pool, threads = ThreadPoolExecutor(workers or cores()), cv2.getNumThreads()
         cv2.setNumThreads(1)  # the workers fill the cores already
@@ -119,6 +121,13 @@ def drop_stale_drafts(out: Path, keep: Sequence[Path] = ()) -> None:
         from rbkeras.io.corrections import drop_drafts  # brings in pydantic, which a plain run does without
 
         drop_drafts(out, set(keep))
+
+
+def _refuse_named_labels(out: Path) -> None:
+    labels = out / LABELS_FOLDER
+    drop_stale_drafts(out, list(labels.glob("photo-*")))
+    if any(not path.name.startswith("photo-") for path in labels.glob("*")):
+        raise RbkerasError(f"{labels} holds reviewed files under their real names. Anonymize into another folder.")
 
 
 def sentence(text: str) -> str:

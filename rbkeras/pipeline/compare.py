@@ -121,7 +121,7 @@ def _compare(
     mosaics = build_mosaics(len(photos), link, tries=len(photos))
     shared = [mosaic for mosaic in mosaics if visits.spans_both(mosaic)]
     if not shared:
-        reason = "The visits do not align: they show different eyes or different parts of one, or the eye has changed too much."
+        reason = "The visits do not align: they show different eyes or parts of one, or too much has changed."
         return replace(failed, reason=reason)
     tumors = sorted(
         (t for mosaic in mosaics for t in visits.changes(mosaic)), key=lambda t: _URGENT_FIRST.index(t.change)

@@ -20,7 +20,7 @@ from rbkeras.pipeline.batch import Paths, Progress, as_paths, drop_stale_drafts,
 from rbkeras.vision import drafts
 from rbkeras.vision.caption import without_captions
 from rbkeras.vision.mixture import histogram
-from rbkeras.vision.quality import NO_FIELD, find_fault
+from rbkeras.vision.quality import NO_FIELD, find_fault, stands_out
 from rbkeras.vision.regions import blobs, regions_of
 from rbkeras.vision.view import make_view
 
@@ -51,7 +51,7 @@ def label(
                 if view is None or (fault and fault.fatal):
                     return PhotoResult(source.name, "ungradable", sentence(fault.reason if fault else NO_FIELD))
                 mask, shapes = _draft(rgb, view, references, method)
-                if fault and not shapes:
+                if fault and not stands_out(view.placement.mask_to_view(mask), view):
                     return PhotoResult(source.name, "ungradable", sentence(fault.reason))
                 origin = Origin(
                     command="label",

@@ -96,7 +96,7 @@ class _Job:
 
     def _recipe(self, source: Source) -> tuple[str, str | None]:
         document = self._corrections.get(source)
-        return self._analyzer.bundle.id, document and file_digest(document.file)
+        return self._analyzer.bundle.id, file_digest(document.file) if document else None
 
     def _labels(self, source: Source, rgb: Array) -> Labels | None:
         if source not in self._corrections:

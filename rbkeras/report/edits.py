@@ -1,7 +1,6 @@
 """A reviewer's changes, each saved at once into the photo's LabelMe file."""
 
 import threading
-from pathlib import Path
 from typing import Any, Literal
 
 import cv2
@@ -86,9 +85,7 @@ class Editor:
 
 def _origin(document: Document) -> Origin:
     if document.origin is None:
-        raise RbkerasError(
-            f"{Path(document.file).name} has lost its 'rbkeras' entry, so it cannot be shown. It still counts as a label file."
-        )
+        raise RbkerasError(f"{document.file.name} has lost its 'rbkeras' entry, so it cannot be shown.")
     return document.origin
 
 

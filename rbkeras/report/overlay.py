@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rbkeras.core.geometry import Array, Circle, filled, outlines, resized
 from rbkeras.core.results import PhotoResult
@@ -23,7 +24,7 @@ def draw_overlay(photo: PhotoResult, view_rgb: Array, vessels: Array | None, dra
     size = (round(place.width * zoom), round(place.height * zoom))
     picture = replace(place, width=size[0], height=size[1], zoom=place.zoom / zoom).image_to_photo(view_rgb)
 
-    def at(points: Array) -> Array:
+    def at(points: ArrayLike) -> Array:
         return (np.asarray(points) + 0.5) * zoom - 0.5
 
     if vessels is not None:
@@ -47,7 +48,7 @@ def draw_overlay(photo: PhotoResult, view_rgb: Array, vessels: Array | None, dra
     if found.disc:
         _trace(picture, [at(found.disc.outline())], "disc", 1)
     if fovea := photo.fovea or photo.fovea_estimate:
-        _trace(picture, [Circle(*at(fovea.xy), 12).outline(4)], "fovea", 1)
+        _trace(picture, [Circle.around(at(fovea.xy), 12).outline(4)], "fovea", 1)
         if not photo.fovea:
             _write(picture, "estimated", at(fovea.xy) + (9, 4), rgb_of("fovea"), 0.4)
     for region, tumor in list(zip(found.tumors, photo.tumors, strict=True))[:6]:

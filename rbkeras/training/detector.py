@@ -49,7 +49,7 @@ def train_seeds(options: TrainOptions, garden: GardenOptions = GardenOptions()) 
     train, validation = job.run.load(VIEW_SIZE)
     checks = [records.tile_record(item.rgb, item.seeds, seed.xy + 23) for item in validation for _, seed in item.seeds]
     checks += [records.tile_record(item.rgb, item.seeds, np.array(VIEW_SIZE) / 2) for item in validation]
-    note = "MobileNetV2-SSD for seeds. Their kind is learnt from drawn seeds and any labels that name it, and is unvalidated."
+    note = "MobileNetV2-SSD for seeds. Their kind is learnt from drawn seeds and any labels, and is unvalidated."
     return job.train(records.seed_drawer(train), checks[:400], 0, note)
 
 

@@ -12,6 +12,7 @@ import tensorflow as tf
 from numpy.random import Generator
 
 from rbkeras.core.geometry import Array, resized
+from rbkeras.core.networks import MAPS
 from rbkeras.io.files import replacing
 from rbkeras.training.run import Run
 
@@ -97,9 +98,8 @@ def _log(model: keras.Model, data: Sequence[Batch], scalars: bool) -> str:
 
 def _outlined(image: Array, maps: Array) -> Array:
     picture = image.astype(np.uint8)
-    maps = (
-        maps & maps[..., :1] | maps * (np.arange(maps.shape[-1]) != 1) if maps.shape[-1] > 2 else maps
-    )  # scar needs a lesion
+    if maps.shape[-1] == len(MAPS["refiner"]):  # these two mean something only within a lesion
+        maps[..., [MAPS["refiner"].index(name) for name in ("scar", "seed_cloud")]] &= maps[..., :1]
     for index in range(maps.shape[-1]):
         mask = resized(maps[..., index].astype(np.uint8), (picture.shape[1], picture.shape[0]))
         cv2.drawContours(

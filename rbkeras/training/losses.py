@@ -23,9 +23,9 @@ def refiner_loss(targets: Tensor, logits: Tensor) -> Tensor:
     """Cross-entropy, plus Dice photo by photo so that a small tumor counts as much as a large one."""
     truth, weights = ops.split(targets, 2, -1)
     chance = ops.sigmoid(logits)
-    entropy = ops.sum(_entropy(truth, logits, weights) * ops.array([2.0, 1.5, 8.0, 8.0, 1.5, 2.0]))
-    dice = ops.sum(_dice(truth, chance, weights, (1, 2)) * ops.array([0.6, 0.0, 0.6, 0.3, 0.25, 0.25]))
-    tumor, called = truth[..., :1] * (1 - truth[..., 1:2]), chance[..., :1] * (1 - chance[..., 1:2])
+    entropy = ops.sum(_entropy(truth, logits, weights) * ops.array([2.5, 2.0, 8.0, 6.0, 1.5, 2.5]))
+    dice = ops.sum(_dice(truth, chance, weights, (1, 2)) * ops.array([0.6, 0.0, 0.5, 0.2, 0.0, 0.25]))
+    tumor, called = (maps[..., :1] * (1 - maps[..., 1:2]) * (1 - maps[..., 4:5]) for maps in (truth, chance))
     return entropy + dice + 0.7 * ops.sum(_dice(tumor, called, weights[..., :1], (1, 2)))
 
 

@@ -75,9 +75,15 @@ def seed_drawer(items: Sequence[Item]) -> Drawer:
     def draw(rng: Generator) -> list[Record]:
         scene, _, sick = synthesizer.background(rng)
         real = [seed.xy for _, seed in scene.seeds]
-        if not sick and rng.random() < 0.5:
+        for artefact, chance in (
+            (artefacts.sheen, 0.6),
+            (artefacts.mottling, 0.4),
+            (artefacts.pale, 0.15 * (not sick)),
+        ):
+            if rng.random() < chance:
+                artefact(rng, scene)
+        for _ in range(0 if real else rng.integers(3)):
             synthesizer.add_lesion(rng, scene)
-            artefacts.sheen(rng, scene)
         for centre in [scene.spot(rng) for _ in range(rng.integers(4, 12) if real else rng.integers(0, 40))]:
             if scene.kinds[int(centre[1]), int(centre[0])] == Kind.RETINA:
                 lesions.seed(rng, scene, centre, str(rng.choice(SEED_LABELS[1:])))

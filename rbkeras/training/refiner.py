@@ -22,7 +22,7 @@ from rbkeras.training.run import Run, TrainOptions
 from rbkeras.training.synthesis import Sample, Synthesizer
 
 BATCH = 8
-STEPS = 2500
+STEPS = 2000
 PAPER_EPOCHS = 20
 _FOVEA_SIGMA_MM = 0.7
 _MAX_VALIDATION = 96
@@ -82,7 +82,7 @@ def _targets(sample: Sample) -> Array:
         return resized(mask & scene.retina, size).astype(np.float32) / 255
 
     _, scar, blood, cloud, tumor, disc, uncertain = (share(cv2.compare(scene.kinds, int(k), cv2.CMP_EQ)) for k in Kind)
-    sure, lesion = 1 - uncertain, tumor + scar
+    sure, solid, lesion = 1 - uncertain, tumor + scar, tumor + scar + cloud
     fovea = np.zeros_like(sure)
     if scene.fovea is not None:
         x, y = (scene.fovea + 0.5) / STRIDE - 0.5
@@ -95,13 +95,13 @@ def _targets(sample: Sample) -> Array:
         """What was drawn is known even where the photo's own labels are silent."""
         return sure if label in covers else np.maximum(drawn, tumor)
 
-    maps = [lesion, scar / np.maximum(lesion, 1e-3), disc, fovea, cloud, blood]
+    maps = [lesion, scar / np.maximum(solid, 1e-3), disc, fovea, cloud / np.maximum(lesion, 1e-3), blood]
     trust = [
-        known("tumor", lesion) * (1 - 0.7 * cloud),
-        lesion,
+        known("tumor", lesion),
+        solid,
         known("disc", disc),
         np.full_like(sure, 1.0 if scene.fovea is not None else 0.0) + 0.1 * (scene.fovea is None) * (1 - lesion),
-        known("seed_cloud", cloud),
+        lesion,
         known("hemorrhage", blood),
     ]
     return np.dstack(maps + trust).astype(np.float32)

@@ -21,6 +21,15 @@ from rbkeras.training.dataset import Item
 
 _LIGHT_SIZE = (24, 18)
 _MAX_CUTOUTS = 2000
+_LESIONS = {  # how often, and the range of the radius in mm
+    "spot": (0.2, (0.25, 3.6)),
+    "dome": (0.18, (0.6, 6.5)),
+    "calcified": (0.11, (0.4, 4.5)),
+    "regressing": (0.06, (1.2, 5.0)),
+    "scar": (0.15, (0.7, 7.0)),
+    "treated": (0.1, (1.0, 7.0)),
+    "real": (0.2, (0.6, 6.5)),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +60,8 @@ class Synthesizer:
         # Patients with many near-identical photos must not drown the others.
         photos = Counter(item.example.source.row.patient or id(item) for item in items)
         self._weight = {item: photos[item.example.source.row.patient or id(item)] ** -0.5 for item in items}
+        odds = np.array([self._weight[cutout.item] for cutout in self._cutouts])
+        self._cutout_odds = odds / odds.sum()
         self._with_disc = [item for item in self._healthy if "disc" in item.used]
 
     def sample(self, rng: Generator) -> Sample:
@@ -95,10 +106,10 @@ class Synthesizer:
         stage = 1.0 if sick else rng.random()
         if stage < 0.1:
             tumors.filling(rng, scene)
-        elif stage < 0.18:  # a large tumor that seeds the vitreous
+        elif stage < 0.2:  # a large tumor that seeds the vitreous
             centre = scene.spot(rng)
-            tumors.dome(rng, scene, centre, mm * rng.uniform(2.5, 6), translucent=False)
-            lesions.cloud(rng, scene, centre + rng.normal(0, 3 * mm, 2), mm * rng.uniform(5, 10))
+            tumors.veiled(rng, scene, centre, mm * rng.uniform(3, 6.5))
+            lesions.cloud(rng, scene, centre + rng.normal(0, 3 * mm, 2), mm * rng.uniform(5, 12))
         else:
             for _ in range(1 if sick else rng.choice([1, 1, 1, 2, 2, 3])):
                 self.add_lesion(rng, scene)
@@ -113,13 +124,11 @@ class Synthesizer:
 
     def add_lesion(self, rng: Generator, scene: Scene) -> None:
         mm = scene.px_per_mm
-        kind = rng.choice(
-            ["spot", "dome", "calcified", "scar", "treated", "real"], p=[0.22, 0.2, 0.13, 0.13, 0.1, 0.22]
-        )
+        kind = rng.choice(list(_LESIONS), p=[share for share, _ in _LESIONS.values()])
         if kind == "real" and self._cutouts:
-            _paste(rng, scene, self._cutouts[rng.integers(len(self._cutouts))])
+            _paste(rng, scene, self._cutouts[rng.choice(len(self._cutouts), p=self._cutout_odds)])
             return
-        span_mm = {"spot": (0.25, 3.6), "dome": (0.6, 6.5), "calcified": (0.4, 4.5)}.get(kind, (0.9, 7.0))
+        span_mm = _LESIONS[kind][1]
         radius_px = mm * max(log_uniform(rng, *span_mm) for _ in range(1 + (rng.random() < 0.5)))
         centre = scene.spot(rng, radius_px * 1.1 if rng.random() < 0.85 else 0)
         if kind in ("scar", "treated"):
@@ -128,6 +137,8 @@ class Synthesizer:
             radius_px = float(np.clip(radius_px * rng.uniform(0.2, 0.7), 0.4 * mm, 3 * mm))
         if kind == "calcified" or (kind == "treated" and rng.random() < 0.45):
             tumors.calcified(rng, scene, centre, radius_px)
+        elif kind == "regressing":
+            tumors.regressing(rng, scene, centre, radius_px)
         elif kind != "scar":
             tumors.dome(rng, scene, centre, radius_px, translucent=kind == "spot" or rng.random() < 0.1)
 
@@ -155,7 +166,7 @@ def moved(rng: Generator, item: Item, rgb: Array) -> Scene:
         retina=cv2.compare(warp(item.retina, cv2.INTER_LINEAR), 254, cv2.CMP_GT),
         px_per_mm=item.px_per_mm * zoom,
         fovea=None if item.fovea is None else matrix @ [*item.fovea, 1],
-        seeds=[(label, Circle(*(matrix @ [s.x, s.y, 1]), s.diameter_px * zoom)) for label, s in item.seeds],
+        seeds=[(label, Circle.around(matrix @ [s.x, s.y, 1], s.diameter_px * zoom)) for label, s in item.seeds],
     )
 
 
@@ -199,7 +210,7 @@ def _cutouts(item: Item) -> list[_Cutout]:
             centre = np.array([left + width / 2, top + height / 2])
             region = (regions[around] == index).astype(np.uint8) * 255
             cutout = _Cutout(item, centre, float(np.hypot(width, height)) / 2, region, corner, ground)
-            found += [cutout] * (3 if (item.kinds[around][region > 0] == Kind.TUMOR).any() else 1)
+            found += [cutout] * (2 if (item.kinds[around][region > 0] == Kind.TUMOR).any() else 1)
     return found
 
 

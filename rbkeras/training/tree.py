@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from numpy.random import Generator
 from sklearn.tree import DecisionTreeClassifier, plot_tree
@@ -50,6 +51,7 @@ def tree_files(classifier: DecisionTreeClassifier) -> dict[str, bytes]:
     figure = Figure(
         figsize=(4 + 1.1 * classifier.get_n_leaves(), 2 + 1.1 * classifier.get_depth()), layout="constrained"
     )
+    FigureCanvasAgg(figure)  # plot_tree measures its text
     names = [str(group) for group in classifier.classes_]
     boxes = plot_tree(
         classifier,
@@ -84,13 +86,12 @@ def simulated(count: int, seed: int) -> tuple[list[Features], list[str]]:
 def _simulate(rng: Generator) -> tuple[Measurements, Seen]:
     seen = Seen(rng.random() < 0.7, rng.random() < 0.6, True)
     tumors = []
+    vessels = rng.uniform(0, 0.1) if rng.random() < 0.8 else None
     for _ in range(rng.choice([0, 1, 1, 1, 2, 3])):
         diameter = log_uniform(rng, 0.5, 21)
         to_disc, to_fovea = (max(0.0, rng.uniform(0, 13) - diameter / 2) if located else None for located in seen[:2])
         area = min(240.0, diameter**2 * rng.uniform(0.45, 0.78))
-        tumors.append(
-            Tumor(diameter, area, to_disc, to_fovea, rng.random() < 0.3, 0, 0, 0, 0, False, rng.uniform(0, 0.1))
-        )
+        tumors.append(Tumor(diameter, area, to_disc, to_fovea, rng.random() < 0.3, 0, 0, 0, 0, False, vessels))
     reach = log_uniform(rng, 0.5, 12)
     seeds = [Seed(0, 0, rng.uniform(0, reach), 0, "undetermined", 1, True) for _ in range(rng.integers(1, 20))]
     measured = Measurements(

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import Array, above, resized
 from rbkeras.core.networks import INPUT_SIZES, MAPS
-from rbkeras.drawing import lesions
+from rbkeras.drawing import lesions, tumors
 from rbkeras.drawing.scene import Kind, Scene
 from rbkeras.drawing.texture import log_uniform, ramp
 from rbkeras.inference.bundle import Bundle
@@ -23,7 +23,7 @@ from rbkeras.training.refiner import compile_cosine, map_files
 from rbkeras.training.run import Run, TrainOptions
 
 BATCH = 16
-STEPS = 3000
+STEPS = 5000
 _CROP = (128, 128)
 
 
@@ -50,13 +50,14 @@ def train_vessels(options: TrainOptions) -> Bundle:
 
 
 def _pools(items: Sequence[Item]) -> list[list[Item]]:
-    """Drawn from evenly: vessels twice, blood twice, and lesions, whose pigment is not blood."""
-    pools = [[item for item in items if label in item.layers] for label in MAPS["vessels"]] * 2
-    return [pool for pool in [*pools, [item for item in items if item.has_lesion]] if pool] or [list(items)]
+    """Drawn from evenly: mostly vessels, then blood, then lesions, whose pigment is not blood."""
+    vessels, blood = ([item for item in items if label in item.layers] for label in MAPS["vessels"])
+    pools = [vessels] * 5 + [blood] * 2 + [[item for item in items if item.has_lesion]]
+    return [pool for pool in pools if pool] or [list(items)]
 
 
 def _batch(rng: Generator, pools: Sequence[Sequence[Item]]) -> Batch:
-    chosen = [pools[index] for index in rng.integers(len(pools), size=BATCH)]
+    chosen = [pools[int(rng.integers(len(pools)))] for _ in range(BATCH)]
     images, targets = zip(*(_crop(rng, pool[rng.integers(len(pool))]) for pool in chosen), strict=True)
     return np.array(images, np.float32), np.array(targets, np.float32)
 
@@ -85,12 +86,15 @@ def _crop(rng: Generator, item: Item) -> tuple[Array, Array]:
         patch = scene.whole(scene.spot(rng))
         glow = ramp(patch.blob(rng, rng.uniform(25, 70), 0.08), 1.08, 0.92)
         patch.absorb((rng.uniform(1.2, 1.8), rng.uniform(1.4, 2.2), rng.uniform(1.2, 2.0)), glow)
+    if rng.random() < 0.06:  # the gaps in calcium look red beside it
+        tumors.regressing(rng, scene, scene.spot(rng), rng.uniform(30, 80))
     veil = scene.rgb.mean() * rng.uniform(0.7, 1.3, 3).astype(np.float32)
     clear = rng.uniform(0.55, 1.0) if rng.random() < 0.4 else 1.0
     scene.rgb = (scene.rgb * clear + veil * (1 - clear)) * np.exp(rng.normal(0, 0.1, 3)).astype(np.float32)
 
     sure = cv2.compare(warp(item.kinds, cv2.INTER_NEAREST), int(Kind.UNCERTAIN), cv2.CMP_NE)
     drawn = cv2.compare(scene.kinds, int(Kind.HEMORRHAGE), cv2.CMP_EQ)
-    maps = [vessels & ~drawn & scene.retina, (blood | drawn) & scene.retina]
-    trust = [sure if label in item.covers else blank for label in MAPS["vessels"]]
+    bare = cv2.compare(scene.kinds, int(Kind.RETINA), cv2.CMP_EQ)
+    maps = [vessels & bare & scene.retina, (blood & bare | drawn) & scene.retina]
+    trust = [sure & bare if "vessels" in item.covers else blank, sure if "hemorrhage" in item.covers else blank]
     return scene.picture(), resized(np.dstack(maps + trust), (_CROP[0] // STRIDE, _CROP[1] // STRIDE)) / 255

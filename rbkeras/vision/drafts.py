@@ -44,7 +44,7 @@ def field_histogram(view: View) -> Array:
 
 
 def draft(view: View, references: Sequence[Array]) -> Array:
-    """In the view. Each cluster's border and mean cut out regions; those with a clear edge are lesions, and glare has none."""
+    """In the view. Each cluster's border and mean cut out regions; a lesion has a clear edge, and glare has none."""
     grey, retina = field_grey(view)
     own = histogram(grey[retina > 0])
     level = _median(own)

@@ -102,7 +102,7 @@ def _fit(points: Array) -> Array:
 
 
 def _is_field(light: Array, circle: Array) -> bool:
-    """A field has darkness around it; a round tumor has retina."""
+    """A field has darkness or an even grey around it; a round tumor has retina."""
     height, width = light.shape
     x, y, radius = circle.tolist()
     if not (0 < x < width and 0 < y < height and min(light.shape) / 6 < radius < max(light.shape) * 0.7):
@@ -112,4 +112,7 @@ def _is_field(light: Array, circle: Array) -> bool:
     inside, outside = light[::4, ::4][distance < 0.95], light[::4, ::4][(distance > 1.03) & (distance < 1.2)]
     if outside.size < 8 or inside.size < 8:
         return False
-    return bool(np.median(outside) < min(_LOG[90], np.median(inside) - 15))
+    low, middle, high = np.percentile(outside, (15, 50, 85))
+    even_grey = high - low < 4 and radius > 0.4 * min(light.shape)
+    level = np.median(inside)
+    return bool(high < level - 6 and (even_grey or middle < min(_LOG[90], level - 15)))

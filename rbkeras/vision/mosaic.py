@@ -82,7 +82,7 @@ def draw_montage(
     ways = {photo: mosaic.between(photo, middle).then(onto) for photo in photos}
     rims = np.concatenate([ways[photo](findings[photo].field.outline()) for photo in photos]).clip(0, _MONTAGE_PX)
     corner, size = rims.min(0), np.ptp(rims, axis=0).astype(int)
-    crop = shift(Circle(*(corner + 600), 1e4), Circle(600, 600, 1e4))
+    crop = shift(Circle.around(corner, 1e4), Circle(0, 0, 1e4))
     ways = {photo: way.then(crop) for photo, way in ways.items()}
 
     total = np.zeros((size[1], size[0], 4), np.float32)

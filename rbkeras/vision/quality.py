@@ -11,11 +11,12 @@ NO_FIELD = "no circular camera field was found: the picture is black, or is not 
 _SIZE = (320, 240)
 _MIN_DETAIL = 4.5
 _MAX_CLUTTER = 40.0
+_PLAIN_SHARES = (0.03, 0.5)  # of the retina
 
 
 @dataclass(frozen=True)
 class Fault:
-    """A fault that is not `fatal` forbids calling the photo normal, but a tumor seen through it still counts."""
+    """A fault that is not `fatal` forbids calling the photo normal, but a tumor that stands out still counts."""
 
     reason: str
     fatal: bool = True
@@ -42,6 +43,13 @@ def find_fault(view: View) -> Fault | None:
     if fine < _MIN_DETAIL or (fine < 3 * _MIN_DETAIL and _rim_is_soft(view)):
         return Fault("the photo is too blurred or hazy to show the retina", fatal=False)
     return None
+
+
+def stands_out(tumor: Array, view: View) -> bool:
+    """Whether a tumor is plain to see even in a faulty photo, where a smear or a blurred disc can pass for one."""
+    around = cv2.dilate(tumor, np.ones((61, 61), np.uint8)) & ~tumor & view.retina
+    inside, outside = (cv2.mean(view.rgb, where)[1] for where in (tumor, around))
+    return bool(_PLAIN_SHARES[0] < tumor.sum() / view.retina.sum() < _PLAIN_SHARES[1] and inside > 1.15 * outside)
 
 
 def _rim_is_soft(view: View) -> bool:

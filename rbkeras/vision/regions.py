@@ -90,7 +90,7 @@ def to_findings(marks: Marks, view: View) -> Findings:
         placement=placement,
         field=placement.circle_to_photo(view.field),
         retina=tuple(np.round(placement.to_photo(cv2.approxPolyDP(outlines(~edge)[0], 2, True))).ravel().tolist()),
-        retina_px=round(cv2.countNonZero(view.retina) / placement.zoom**2),
+        retina_px=round(cv2.countNonZero(view.retina) / placement.zoom**2, 1),
         tumors=regions("tumor", marks.masks.get("vessels")),
         scars=regions("scar"),
         clouds=regions("seed_cloud"),

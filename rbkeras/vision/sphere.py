@@ -66,7 +66,7 @@ class Warp:
         x, y = (np.arange(-1, count + 1) * step + (step - 1) / 2 for count in cells)
         grid = self.reversed()(np.dstack(np.meshgrid(x, y))).astype(np.float32)
         grid = cv2.resize(grid, None, fx=step, fy=step)[step : step + size[1], step : step + size[0]]
-        return cv2.remap(image, grid, None, cv2.INTER_LINEAR)  # type: ignore[call-overload, no-any-return]
+        return cv2.remap(image, grid, None, cv2.INTER_LINEAR)
 
 
 def shift(start: Circle, end: Circle) -> Warp:

@@ -1,0 +1,93 @@
+"""Drawn inputs, and the command line as a user runs it."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from rbkeras.core.geometry import outlines
+from rbkeras.drawing import lesions
+from rbkeras.drawing.cases import at_mm, drawn_eye
+from rbkeras.drawing.scene import Kind
+
+ROOT = Path(__file__).parent.parent
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "rbkeras", *map(str, arguments)]
+
+
+def environment(**extra):
+    return os.environ | {"PYTHONPATH": str(ROOT), "COLUMNS": "200"} | extra
+
+
+def run(*arguments, status=0, **options):
+    done = subprocess.run(command(*arguments), capture_output=True, text=True, env=environment(), **options)
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def write_photo(path, rgb, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(rgb).save(path, **options)
+    return path
+
+
+def shape(label, points, kind="polygon", **extra):
+    return {"label": label, "points": np.asarray(points, float).tolist(), "shape_type": kind, **extra}
+
+
+def write_labelme(path, shapes, size=(640, 480), **extra):
+    content = {
+        "shapes": shapes,
+        "imagePath": path.with_suffix(".png").name,
+        "imageWidth": size[0],
+        "imageHeight": size[1],
+    }
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(content | extra))
+    return path
+
+
+def true_shapes(scene):
+    shapes = [
+        shape(kind.name.lower(), border)
+        for kind in (Kind.TUMOR, Kind.DISC, Kind.SCAR)
+        for border in outlines(cv2.compare(scene.kinds, int(kind), cv2.CMP_EQ) & scene.retina)
+        if len(border) > 2
+    ]
+    shapes += [shape("seed", [seed.xy, seed.xy + (seed.radius_px, 0)], "circle") for _, seed in scene.seeds]
+    return [*shapes, shape("fovea", [scene.fovea], "point")]
+
+
+def write_dataset(root):
+    """Six patients with two photos each, in three folds; four have a tumor, and two of those seeds."""
+    rows = ["path,patient,side,exam,fold,group"]
+    for patient in range(6):
+        for exam in range(2):
+            scene = drawn_eye(10 * patient + exam, [(-3.5, 2.0 - exam, 4.0 + patient)] if patient < 4 else [])
+            for x in range(4 if patient < 2 else 0):
+                lesions.seed(np.random.default_rng(x), scene, at_mm(scene, 3 + x, 4), "subretinal_seed")
+            name = f"p{patient}/{exam}.png"
+            write_photo(root / name, scene.picture())
+            write_labelme((root / name).with_suffix(".json"), true_shapes(scene))
+            rows.append(f"{name},p{patient},right,e{exam},{patient % 3},{'DDBB'[patient] if patient < 4 else 'normal'}")
+    (root / "manifest.csv").write_text("\n".join(rows))
+    return root / "manifest.csv"
+
+
+def dice(first, second):
+    return 2 * ((first > 0) & (second > 0)).sum() / ((first > 0).sum() + (second > 0).sum())
+
+
+def snapshot(folder):
+    """Each file's time of writing."""
+    return {
+        path.relative_to(folder).as_posix(): path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()
+    }

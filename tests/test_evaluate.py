@@ -1,0 +1,92 @@
+import json
+
+import numpy as np
+import pytest
+from helpers import shape, write_labelme, write_photo
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import cohen_kappa_score
+
+import rbkeras
+from rbkeras.core.labels import Labels, Shape
+from rbkeras.core.results import PhotoResult, Seed
+from rbkeras.evaluation import statistics as stats
+from rbkeras.evaluation.scoring import score_photo
+from rbkeras.evaluation.tables import Case, grouping_measures, grouping_table
+
+
+@pytest.mark.parametrize(
+    ("found", "sick", "false", "well", "percentages"),
+    [(500, 590, 2, 181, [85, 99, 99.6, 67]), (75, 78, 2, 31, [96, 94, 97, 91])],
+)
+def test_paper_2_s_percentages_come_from_its_counts(found, sick, false, well, percentages):
+    outcomes = [(True, number < found) for number in range(sick)] + [(False, number < false) for number in range(well)]
+    cases = [
+        Case("", number, truth, None, "tumor" if called else "none", None)
+        for number, (truth, called) in enumerate(outcomes)
+    ]
+    rates = grouping_table(cases).rows["Tumor detected"].rates
+    assert [round(100 * rate.value, 1 if rate.value > 0.99 else None) for rate in rates.values()] == percentages
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), max_size=30))
+def test_kappa_equals_scikit_learn_s(pairs):
+    table = np.array([*pairs, (0, 1), (4, 4)])
+    expected = cohen_kappa_score(*table.T, labels=list(range(6)), weights="quadratic")
+    assert stats.weighted_kappa(table.astype(float)) == pytest.approx(expected, abs=1e-9)
+
+
+def test_average_precision_of_a_worked_case():
+    table = np.array([[-1, 0], [-1, 0], [0.9, 1], [0.8, 0], [0.7, 1]])
+    assert stats.average_precision(table) == pytest.approx((51 + 50 * 2 / 3) / 101)
+
+
+def test_copies_of_a_patient_s_photo_do_not_narrow_the_interval():
+    rows = [(patient, [patient / 10]) for patient in range(8)]
+    once, copied = stats.estimate("", rows), stats.estimate("", rows * 20)
+    assert (copied.low, copied.high) == pytest.approx((once.low, once.high))
+    assert stats.estimate("", [(patient, [1]) for patient in range(8)] * 20).low < 0.7
+
+
+def test_no_group_counts_as_under_grouping():
+    cases = [
+        Case("a", 1, True, "B", "tumor", "D"),
+        Case("b", 2, True, "B", "suspicious", None),
+        Case("c", 3, True, "B", "tumor", "B"),
+    ]
+    measures = grouping_measures(cases, "photo")
+    assert [measures[f"{way}_grouped_by_photo"].value for way in ("over", "under")] == pytest.approx([1 / 3, 1 / 3])
+    assert grouping_table(cases).confusion["B"]["no group"] == 1
+
+
+def test_dice_and_seeds_leave_out_what_the_definitions_do():
+    def box(label, left, right):
+        return Shape(label, "rectangle", np.array([[left, 0], [right, 9]]))
+
+    seeds = [Shape("seed", "point", np.array([[x, 50.0]])) for x in (20, 100)]
+    labels = Labels((160, 60), (box("tumor", 0, 19), box("scar", 10, 39), box("uncertain", 40, 49), *seeds))
+    mask = np.zeros((60, 160), np.uint8)
+    mask[:10, 10:60] = 255
+    found = tuple(Seed(x, y, None, None, "undetermined", 1, True) for x, y in ((21, 50), (19, 50), (45, 5)))
+    seen = score_photo(PhotoResult("a", "ok", seeds=found), {"tumor": mask}, labels, whole=True)
+    assert (seen["tumor_dice"], seen["scar_called_tumor"], seen["seed_f1"]) == ([[0.5]], [[1.0]], [[1, 2, 1, 2]])
+
+
+def test_the_whole_evaluation_and_healthy_photos_leave_dice_alone(tmp_path, dataset):
+    rbkeras.predict(dataset, tmp_path / "all")
+    rbkeras.segment([dataset.parent / f"p{patient}" for patient in range(4)], tmp_path / "sick")
+    whole, sick = (rbkeras.evaluate(tmp_path / name, dataset) for name in ("all", "sick"))
+    assert (whole.photos, whole.patients, sick.photos) == (12, 6, 8)
+    assert whole.measures["tumor_dice"].value == pytest.approx(sick.measures["tumor_dice"].value, abs=0.005)
+    assert whole.measures["tumor_dice"].low > 0.85
+    assert whole.tables["eye"].rows["Tumor detected"].true_positives == 8
+    assert json.loads((tmp_path / "all/evaluation/evaluation.json").read_text())["unseen"]
+    assert all((tmp_path / "all/evaluation" / name).exists() for name in (*whole.plots, *whole.worst, "report.html"))
+
+
+def test_a_refused_tumor_photo_counts_as_a_miss(tmp_path, sick):
+    write_photo(tmp_path / "in/a.png", sick // 20)
+    write_labelme(tmp_path / "in/a.json", [shape("tumor", [[100, 100], [300, 300]], "rectangle")])
+    rbkeras.predict(tmp_path / "in", tmp_path / "out")
+    measures = rbkeras.evaluate(tmp_path / "out", tmp_path / "in").measures
+    assert (measures["tumor_dice"].value, measures["flagged"].value) == (0, 0)

@@ -1,0 +1,138 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rbkeras.core.results import Cloud, Measurements, Scale, Seed, Tumor
+from rbkeras.core.source import Clinical
+from rbkeras.grading.change import Size, judge
+from rbkeras.grading.features import FEATURES
+from rbkeras.grading.rules import AJCC, ICRB, IIRC, apply_rules
+from rbkeras.training.tree import as_matrix, fit_tree, simulated, to_node
+
+
+def tumor(diameter=2.0, disc=6.0, fovea=6.0, cut=False):
+    errors = [None if length is None else 0.2 * length for length in (disc, fovea)]
+    return Tumor(diameter, diameter**2 * 0.78, disc, fovea, cut, 0.2 * diameter, 0.1, *errors, False, None)
+
+
+def seed(distance, sure=True):
+    return Seed(0, 0, distance, None if distance is None else 0.2 * distance, "undetermined", 0.5, sure)
+
+
+def grade(*tumors, seeds=(), clouds=(), share=0.05, scheme=ICRB, **clinical):
+    measured = Measurements(Scale(0.03, "disc", 0.2, ""), tumors or (tumor(),), tuple(seeds), tuple(clouds), share)
+    return apply_rules([("eye/3.jpg", measured)], Clinical(**clinical), scheme)
+
+
+@pytest.mark.parametrize(
+    ("tumors", "evidence", "groups"),
+    [
+        ([tumor(3.0)], {}, "A A cT1a"),
+        ([tumor(3.01)], {}, "B B cT1b"),
+        ([tumor(fovea=3.0)], {}, "B A cT1a"),
+        ([tumor(fovea=2.9)], {}, "B B cT1a"),
+        ([tumor(fovea=1.5)], {}, "B B cT1b"),
+        ([tumor(disc=1.5)], {}, "B A cT1b"),
+        ([tumor(disc=1.51)], {}, "A A cT1a"),
+        ([], {"seeds": [seed(3.0)]}, "C C cT2b"),
+        ([], {"seeds": [seed(1), seed(3.1)]}, "D D cT2b"),
+        ([], {"clouds": [Cloud(9, 2.0)]}, "C D cT2b"),
+        ([], {"clouds": [Cloud(9, 5.0)]}, "D D cT2b"),
+        ([tumor(18)], {"share": 0.66}, "B B cT1b"),
+        ([tumor(18)], {"share": 0.68}, "E E cT1b"),
+        ([], {"thickness_mm": 3.5}, "B B cT1b"),
+        ([], {"fluid_mm": 2}, "B B cT1a"),
+        ([], {"fluid_mm": 6}, "B C cT2a"),
+        ([], {"detachment_quadrants": 2}, "B D cT2a"),
+        ([], {"neovascular_glaucoma": True}, "E E cT3"),
+        ([], {"neovascular_glaucoma": False, "thickness_mm": 1}, "A A cT1a"),
+    ],
+)
+def test_each_rule_of_each_scheme(tumors, evidence, groups):
+    assert [grade(*tumors, scheme=scheme, **evidence).group for scheme in (ICRB, IIRC, AJCC)] == groups.split()
+
+
+def test_the_rule_names_its_figure_and_photo():
+    result = grade(tumor(6.4))
+    assert (result.rule, result.photo, result.could_be) == (
+        "a tumor is larger than 3 mm (6.4 mm in 3.jpg)",
+        "eye/3.jpg",
+        (),
+    )
+    assert "3.04 mm" in grade(tumor(3.04)).rule
+    assert "proxy" in grade(tumor(18), share=0.9).rule
+
+
+@pytest.mark.parametrize(
+    "unproven", [tumor(disc=None), tumor(fovea=None), tumor(cut=True), replace(tumor(), fovea_estimated=True)]
+)
+def test_group_a_needs_proof(unproven):
+    result = grade(unproven)
+    assert (result.group, result.could_be, result.at_least) == ("A", ("B",), True)
+    assert result.rule.startswith("at least A")
+
+
+def test_uncertainty_reaches_both_ways():
+    assert (grade(tumor(2.7)).could_be, grade(tumor(3.3)).could_be, grade(tumor(2.0)).could_be) == (("B",), ("A",), ())
+
+
+def test_one_doubtful_speck_does_not_raise_the_group():
+    result = grade(tumor(6), seeds=[seed(8, sure=False)])
+    assert result.group == "B"
+    assert "D" in result.could_be
+    assert grade(tumor(6), seeds=[seed(8, sure=False)] * 3).group == "D"
+
+
+def test_raised_pressure_allows_e_until_glaucoma_is_ruled_out():
+    assert "E" in grade(pressure_mmhg=35).could_be
+    assert "E" not in grade(pressure_mmhg=35, neovascular_glaucoma=False).could_be
+
+
+lengths = st.floats(0, 20)
+tumors = st.builds(tumor, st.floats(0.3, 20), st.none() | lengths, st.none() | lengths, st.booleans())
+seeds = st.lists(st.builds(seed, st.none() | lengths, st.booleans()), max_size=5)
+
+
+@given(tumors, tumors, seeds, seeds, st.sampled_from([ICRB, IIRC, AJCC]))
+def test_more_disease_never_lowers_the_group(first, second, some, more, scheme):
+    less, all_of_it = grade(first, seeds=some, scheme=scheme), grade(first, second, seeds=some + more, scheme=scheme)
+    assert all_of_it.group >= less.group
+    assert less.group not in less.could_be
+    assert less.rule
+
+
+@given(st.floats(0.5, 10), lengths, lengths, lengths, st.floats(0.81, 1.19))
+def test_could_be_holds_every_group_that_the_uncertainty_allows(diameter, disc, fovea, far, stretch):
+    result = grade(tumor(diameter, disc, fovea), seeds=[seed(far)] * (far > 1))
+    other = grade(tumor(diameter * stretch, disc * stretch, fovea * stretch), seeds=[seed(far * stretch)] * (far > 1))
+    assert other.group in (result.group, *result.could_be)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "limit", "change"),
+    [
+        ((5, False), (6.5, False), 0.15, "grown"),
+        ((5, False), (5.5, False), 0.15, "stable"),
+        ((5, False), (3.5, False), 0.15, "shrunk"),
+        ((5, False), (5.1, False), 0.25, "cannot tell"),
+        ((5, False), (3.0, True), 0.15, "cannot tell"),
+        ((5, True), (8.0, False), 0.15, "cannot tell"),
+        ((5, False), (8.0, True), 0.15, "grown"),
+    ],
+)
+def test_a_change_must_exceed_repeatability_and_not_come_from_a_cut(before, after, limit, change):
+    found, text = judge(Size("a", before[0], 1, before[1]), Size("b", after[0], 1, after[1]), limit)
+    assert found == change
+    assert change != "stable" or text == "no change beyond 15%"
+
+
+def test_the_stored_tree_decides_as_scikit_learn_does():
+    classifier = fit_tree(*simulated(1500, 0), seed=0)
+    rows, groups = simulated(400, 1)
+    decided = [to_node(classifier).decide(row)[0] for row in rows]
+    assert decided == list(classifier.predict(as_matrix(rows)))
+    assert np.mean(np.array(decided) == groups) > 0.97
+    assert list(rows[0]) == list(FEATURES)

@@ -1,0 +1,155 @@
+"""Each network trains for a few steps on drawn photos. That proves the plumbing, and nothing about accuracy."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import run
+from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+
+import rbkeras
+from rbkeras.drawing.scene import Kind
+from rbkeras.inference.bundle import load_bundle
+from rbkeras.training.dataset import load_dataset
+from rbkeras.training.run import Run, TrainOptions
+from rbkeras.training.synthesis import Synthesizer
+
+
+def logged(folder):
+    events = EventAccumulator(str(folder))
+    events.Reload()
+    return set(events.Tags()["tensors"])
+
+
+def interrupt_at(step):
+    def say(text):
+        if text.startswith(f"Step {step} "):
+            raise KeyboardInterrupt
+
+    return say
+
+
+def test_from_unlabelled_photos_to_a_measured_model(tmp_path, dataset):
+    run("label", dataset, "--out", tmp_path / "drafts")
+    done = run("train", "refiner", tmp_path / "drafts", "--out", tmp_path / "model", "--fold", "1", "--steps", "3")
+    assert done.stderr == ""
+    split = json.loads((tmp_path / "model/split.json").read_text())
+    assert {name[:2] for name in split["test"]} == {"p1", "p4"}
+    assert {"loss", "dice", "labels_beside_prediction"} <= logged(tmp_path / "model/logs/validation")
+    assert len(load_bundle(tmp_path / "model").trained_on - load_bundle().trained_on) == 8
+
+    run("predict", tmp_path / "model/test.csv", "--models", tmp_path / "model", "--out", tmp_path / "unseen")
+    assert rbkeras.evaluate(tmp_path / "unseen", dataset).measures["tumor_dice"].value > 0.8
+    rbkeras.segment(dataset.parent / "p0", tmp_path / "seen", models=tmp_path / "model")
+    assert "trained on these photos" in run("evaluate", tmp_path / "seen", "--truth", dataset, status=2).stderr
+    assert not rbkeras.evaluate(tmp_path / "seen", dataset, include_seen=True).unseen
+    with pytest.raises(rbkeras.RbkerasError, match="holds a trained bundle"):
+        Run("refiner", TrainOptions([dataset], tmp_path / "model"))
+
+
+def test_starting_afresh_drops_the_parts_that_saw_the_held_out_photos(tmp_path, dataset):
+    seen = Run("seeds", TrainOptions([dataset], tmp_path / "seen", use_all=True))
+    seen.load((384, 288))
+    seen.finish(seen.base.contents("seeds"), "")
+    assert set(load_bundle().parts["seeds"].trained_on) < set(load_bundle(tmp_path / "seen").parts["seeds"].trained_on)
+    afresh = Run("refiner", TrainOptions([dataset], tmp_path / "afresh", tmp_path / "seen", afresh=True, fold="0"))
+    afresh.load((384, 288))
+    bundle = afresh.finish(afresh.base.contents("refiner"), "")
+    assert (len(bundle.parts["refiner"].trained_on), "seeds" in bundle.parts, "detector" in bundle.parts) == (
+        8,
+        False,
+        True,
+    )
+    eye = rbkeras.predict(dataset.parent / "p0/0.png", tmp_path / "out", models=bundle.folder).eyes[0]
+    assert "seeds" in eye.not_assessed
+
+
+def test_a_resumed_training_ends_with_the_same_weights(tmp_path, dataset):
+    from rbkeras.training.vessels import train_vessels
+
+    rbkeras.segment(dataset.parent / "p0/0.png", tmp_path / "masks")
+    (tmp_path / "set/vessels").mkdir(parents=True)
+    (tmp_path / "set/vessels/0.png").write_bytes((tmp_path / "masks/masks/0.png.tumor.png").read_bytes())
+    (tmp_path / "set/0.png").write_bytes((dataset.parent / "p0/0.png").read_bytes())
+    options = TrainOptions([tmp_path / "set"], tmp_path / "resumed", steps=22, use_all=True)
+    with pytest.raises(KeyboardInterrupt):
+        train_vessels(replace(options, say=interrupt_at(20)))
+    with pytest.raises(rbkeras.RbkerasError, match="other data or options"):
+        train_vessels(replace(options, seed=1))
+    said = []
+    resumed, straight = (
+        train_vessels(replace(options, say=said.append)),
+        train_vessels(replace(options, out=tmp_path / "straight")),
+    )
+    assert any(text.startswith("Resuming at step") for text in said)
+    first, second = (np.load(bundle.folder / "vessels.npz") for bundle in (resumed, straight))
+    assert all(np.allclose(first[name], second[name], atol=2e-3) for name in first.files)
+
+
+def test_imagenet_weights_give_both_encoders_the_same_features():
+    from rbkeras.networks import imagenet, refiner  # noqa: I001
+    import keras
+
+    from rbkeras.networks.detector import build_detector, load_backbone, parse_config
+
+    pairs = imagenet.imagenet_pairs()
+    images = keras.Input((192, 256, 3))
+    encoder = keras.Model(images, refiner._encoder(images)[160])
+    refiner.load_encoder(encoder, pairs)
+    detector = build_detector(parse_config("detector", load_bundle().contents("detector")["detector.yaml"]))
+    load_backbone(detector, pairs)
+    noise = np.random.default_rng(0).normal(size=(1, 192, 256, 3)).astype(np.float32)
+    block = [layer for layer in detector.backbone.layers if layer.output_shape[-1] == 160][-1]
+    theirs = type(detector.backbone)(detector.backbone.inputs, block.output)(noise, training=False)
+    assert len(pairs) == 52
+    assert np.allclose(encoder(noise), theirs, atol=1e-2)
+
+
+def test_the_paper_s_network_trains_and_segments(tmp_path, dataset):
+    from rbkeras.networks.refiner import build_paper
+    from rbkeras.training.refiner import train_paper
+
+    assert build_paper().count_params() == 316_704
+    bundle = train_paper(TrainOptions([dataset], tmp_path / "model", steps=2), "bce", size=(24, 16))
+    (photo,) = rbkeras.segment(dataset.parent / "p0/0.png", tmp_path / "out", models=bundle.folder, soft=True).photos
+    assert (photo.status, bundle.parts["paper"].recipe["loss"]) == ("ok", "bce")
+
+
+@pytest.mark.parametrize(("name", "strategy"), [("detector", None), ("seeds", "mirrored")])
+def test_each_detector_trains_resumes_reloads_and_predicts(tmp_path, dataset, name, strategy):
+    from rbkeras.training import detector
+
+    train, garden = getattr(detector, f"train_{name}"), detector.GardenOptions(strategy=strategy)
+    options, said = TrainOptions([dataset], tmp_path / "model", steps=2, fold="1"), []
+    with pytest.raises(KeyboardInterrupt):
+        train(replace(options, say=interrupt_at(2)), garden)
+    bundle = train(replace(options, say=said.append), garden)
+    assert "Resuming at step 2." in said
+    assert {"cls_loss", "box_loss"} <= logged(tmp_path / "model/logs/train")
+    tags = logged(tmp_path / "model/logs/validation")
+    assert "AP50" in tags
+    assert any(tag.startswith("image/") for tag in tags)
+    assert bundle.parts[name].files != load_bundle().parts[name].files
+    result = rbkeras.Analyzer(bundle.folder).analyze(dataset.parent / "p1/0.png").result
+    assert (result.finding, bool(result.seeds)) == ("tumor", True)
+
+
+def test_the_tree_is_fitted_to_the_manifest_s_groups(tmp_path, dataset):
+    assert "held-out patients" in run("train", "tree", dataset, "--out", tmp_path / "model", "--fold", "1").stdout
+    assert (tmp_path / "model/tree.png").exists()
+    analyzer = rbkeras.Analyzer(tmp_path / "model", rbkeras.Settings(grader="tree"))
+    assert [analyzer.analyze(dataset.parent / f"p{patient}/0.png").result.group for patient in (0, 2, 5)] == [
+        "D",
+        "B",
+        "normal",
+    ]
+
+
+def test_synthesis_is_seeded_and_draws_every_kind(dataset):
+    synthesizer = Synthesizer(load_dataset([dataset], (384, 288)).items)
+    samples = [synthesizer.sample(np.random.default_rng(seed)) for seed in range(150)]
+    again = synthesizer.sample(np.random.default_rng(7))
+    assert (again.rgb == samples[7].rgb).all()
+    assert (again.scene.kinds == samples[7].scene.kinds).all()
+    assert set(np.unique([sample.scene.kinds for sample in samples])) == set(Kind) - {Kind.UNCERTAIN}

@@ -1,0 +1,58 @@
+"""Where predict's time goes, step by step."""
+
+import importlib
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import rbkeras
+
+# Each step, and the name under which its caller knows it.
+STEPS = {
+    "decode": "io.photos.read_photo",
+    "field, caption and view": "pipeline.analyzer.make_view",
+    "quality": "pipeline.analyzer.find_fault",
+    "networks": "inference.runner.LocalRunner.run",
+    "fusion": "inference.fusion.find_lesions",
+    "outlines": "pipeline.analyzer.to_findings",
+    "mask files": "pipeline.batch.Batch.write_mask",
+    "view files": "pipeline.batch.Batch.write_view",
+    "measuring and grouping": "pipeline.predict.assemble_eye",
+    "overlays": "pipeline.predict._Job._with_overlay",
+    "report": "pipeline.predict.write_report",
+}
+
+
+def print_steps(files: Sequence[Path], out: Path) -> None:
+    spent: Counter[str] = Counter()
+
+    def timed(step: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def wrapper(*arguments: Any, **options: Any) -> Any:
+            start = time.thread_time_ns()
+            try:
+                return function(*arguments, **options)
+            finally:
+                spent[f"network: {arguments[1]}" if step == "networks" else step] += time.thread_time_ns() - start
+
+        return wrapper
+
+    with ExitStack() as patches:
+        for step, name in STEPS.items():
+            package, module, *path = name.split(".")
+            owner: Any = importlib.import_module(f"rbkeras.{package}.{module}")
+            owner = getattr(owner, path[0]) if len(path) > 1 else owner
+            patches.enter_context(mock.patch.object(owner, path[-1], timed(step, getattr(owner, path[-1]))))
+        start = time.process_time_ns()
+        rbkeras.predict(files, out)
+        spent["all else"] = time.process_time_ns() - start - spent.total()
+    for step, nanoseconds in spent.most_common():
+        print(f"  {step:40}{nanoseconds / 1e6 / len(files):8.1f} ms of one core, a photo")
+
+    analyzer, start = rbkeras.Analyzer(), time.perf_counter_ns()
+    for file in files:
+        analyzer.analyze(file)
+    print(f"{'Analyzer.analyze, a photo':42}{(time.perf_counter_ns() - start) / 1e6 / len(files):8.1f} ms")

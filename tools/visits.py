@@ -1,0 +1,117 @@
+"""Out-of-fold measurements of registration and of `rbkeras compare`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from probes import Case
+
+import rbkeras
+from rbkeras.core.geometry import Array, equal_area_circle
+from rbkeras.io.photos import write_image
+from rbkeras.vision.registration import MIN_EVIDENCE, align, texture_of
+from rbkeras.vision.sphere import Warp, shift
+
+
+def measure(cases: Sequence[Case], work: Path) -> dict[str, Any]:
+    patients = [case for case in cases if case.source.row.patient and case.analysis.view]
+    return {
+        "alignment": _alignment(patients),
+        "repeatability": _repeatability(patients, work),
+        "copies": _copies(patients, work),
+    }
+
+
+def _alignment(cases: Sequence[Case]) -> dict[str, Any]:
+    """Registration sees pixels alone, so the labelled disc is a landmark that it did not use."""
+    views = {case: view for case in cases if (view := case.analysis.view)}
+    textures = {case: texture_of(view.rgb, view.field) for case, view in views.items()}
+    same, strangers = [], []
+    for first, second in combinations(cases, 2):
+        rows = first.source.row, second.source.row
+        discs = [shape.circle(case.labels.size) for case in (first, second) for shape in case.labels.named("disc")[:1]]
+        lesions = all(case.labels.named("tumor", "scar") for case in (first, second))
+        if rows[0].patient != rows[1].patient:
+            strangers.append(align(textures[first], textures[second])[1])
+        elif rows[0].eye == rows[1].eye and len(discs) == 2 and lesions:
+            turn, evidence = align(textures[first], textures[second])
+            into = [
+                shift(views[case].placement.circle_to_photo(views[case].field), textures[case].field)
+                for case in (first, second)
+            ]
+            miss = np.linalg.norm(into[0].then(Warp((turn,))).then(into[1].reversed())(discs[0].xy) - discs[1].xy)
+            same.append("refused" if evidence < MIN_EVIDENCE else "right" if miss <= discs[1].radius_px else "off")
+    aligned = sum(evidence >= MIN_EVIDENCE for evidence in strangers)
+    return {
+        "same_eye": Counter(same),
+        "different_patients": [aligned, len(strangers)],
+        "their_most_evidence": max(strangers),
+    }
+
+
+def _compared(case: Case, before: Path, after: Path, work: Path) -> Any:
+    return rbkeras.compare(before, after, work / "compare", models=case.analyzer.bundle.folder)
+
+
+def _repeatability(cases: Sequence[Case], work: Path) -> dict[str, Any]:
+    """Tumors that cannot have changed: those of one exam, and the calcified ones of P12 and P05 over visits."""
+    changes = []
+    for first, second in combinations((case for case in cases if case.labels.named("tumor")), 2):
+        row, other = first.source.row, second.source.row
+        if row.eye == other.eye and ((row.exam and row.exam == other.exam) or row.patient in ("P12", "P05")):
+            comparison = _compared(first, first.source.file, second.source.file, work)
+            whole = [
+                t
+                for t in comparison.tumors
+                if t.before and t.after and not (t.before.cut_by_field or t.after.cut_by_field)
+            ]
+            changes += [
+                (abs(t.diameter_change), t.change, f"{first.name} {second.name} {t.before.diameter_mm}") for t in whole
+            ]
+    sizes = [size for size, _, _ in changes]
+    percentiles = {f"{level}th percentile": float(np.percentile(sizes, level)) for level in (50, 90, 95)}
+    return {
+        "pairs": len(sizes),
+        "called": Counter(change for _, change, _ in changes),
+        "worst": sorted(changes)[-8:],
+    } | percentiles
+
+
+def _copies(cases: Sequence[Case], work: Path) -> dict[str, Counter[str]]:
+    """Each photo with a whole tumor against a turned and shifted copy, with the tumor as it is and 30% wider."""
+    called: dict[str, Counter[str]] = {"untouched": Counter(), "enlarged": Counter()}
+    for case in cases:
+        result, marks = case.analysis.result, case.analysis.marks
+        if not (case.labels.named("tumor") and marks and result.tumors and not result.tumors[0].cut_by_field):
+            continue
+        assert result.findings
+        for name, growth in (("untouched", 1.0), ("enlarged", 1.3)):
+            write_image(
+                work / "copy.png",
+                _warped(
+                    _enlarged(
+                        case.rgb, result.findings.tumors[0].points, growth, result.findings.field.mask(case.labels.size)
+                    )
+                ),
+            )
+            matched = [t for t in _compared(case, case.source.file, work / "copy.png", work).tumors if t.before]
+            called[name][max(matched, key=lambda t: t.before.area_mm2).change if matched else "not aligned"] += 1
+    return called
+
+
+def _enlarged(rgb: Array, outline: Array, growth: float, field: Array) -> Array:
+    size = rgb.shape[1::-1]
+    mask = cv2.dilate(cv2.fillPoly(np.zeros(rgb.shape[:2], np.uint8), [outline.astype(np.int32)], 255), np.ones((9, 9)))
+    matrix = cv2.getRotationMatrix2D(tuple(equal_area_circle(mask).xy), 0, growth)
+    alpha = cv2.GaussianBlur(cv2.warpAffine(mask, matrix, size) & field, (0, 0), 2)[..., None] / 255
+    return np.asarray(cv2.warpAffine(rgb, matrix, size) * alpha + rgb * (1 - alpha), np.uint8)
+
+
+def _warped(rgb: Array) -> Array:
+    height, width = rgb.shape[:2]
+    matrix = cv2.getRotationMatrix2D((width / 2, height / 2), 6, 0.97) + [[0, 0, width / 80], [0, 0, 0]]
+    return np.asarray(cv2.warpAffine(rgb, matrix, (width, height)))
