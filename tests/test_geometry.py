@@ -94,3 +94,13 @@ def test_seed_regions_cover_a_seed_between_two_rays():
     tumor = view.placement.mask_to_view(Circle(100, 240, 70).mask(VIEW_SIZE))
     assert (480, 0) in seed_regions(view, tumor, 160)
     assert (480, 0) not in seed_regions(view, tumor, 160, width_deg=1)
+
+
+@given(st.floats(0.25, 2), st.integers(0, 600), st.integers(0, 440))
+def test_warping_part_of_a_mask_equals_warping_all_of_it(zoom, x, y):
+    placement, mask = (
+        Placement(round(600 / zoom), round(470 / zoom), zoom, 11.3, -4.6),
+        Circle(x, y, 90).mask(VIEW_SIZE),
+    )
+    differing = (placement.mask_to_photo(mask) > 0) != (placement.image_to_photo(mask) > 127)
+    assert differing.sum() <= 12 / zoom

@@ -90,6 +90,13 @@ def test_a_user_s_files_are_never_overwritten(tmp_path, sick, own):
     assert (tmp_path / own).read_text() == "path\na.png"
 
 
+def test_a_mistake_in_the_options_leaves_the_earlier_results(tmp_path, sick):
+    results = rbkeras.predict(write_photo(tmp_path / "a.png", sick), tmp_path / "out")
+    with pytest.raises(rbkeras.RbkerasError, match="no such folder"):
+        rbkeras.predict(tmp_path / "a.png", tmp_path / "out", corrections=tmp_path / "typo")
+    assert rbkeras.load_results(tmp_path / "out") == results
+
+
 def test_two_runs_cannot_share_a_folder(tmp_path, sick):
     write_photo(tmp_path / "a.png", sick)
     with open_output(tmp_path / "out", []):

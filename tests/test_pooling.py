@@ -107,3 +107,7 @@ def test_a_split_never_has_a_patient_on_two_sides(listed, seed):
     parts = [{listed[i]["patient"] for i in part} - {None} for part in (split.train, split.validation, split.test)]
     assert sum(map(len, parts)) == len(set().union(*parts))
     assert split.train
+
+
+def test_a_folder_too_large_for_one_exam_is_not_one_eye():
+    assert len(pool_eyes([source(f"OD/{number:04d}.jpg") for number in range(61)])) == 61

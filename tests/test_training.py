@@ -48,6 +48,12 @@ def test_from_unlabelled_photos_to_a_measured_model(tmp_path, dataset):
         Run("refiner", TrainOptions([dataset], tmp_path / "model"))
 
 
+def test_fine_tuning_on_drafts_keeps_the_parent_s_discs(tmp_path, dataset):
+    rbkeras.label(dataset, tmp_path / "drafts")
+    train, _ = Run("refiner", TrainOptions([tmp_path / "drafts"], tmp_path / "model", use_all=True)).load((384, 288))
+    assert [(item.kinds == Kind.DISC).sum() for item in train] == pytest.approx([np.pi * 14.7**2] * 12, rel=0.25)
+
+
 def test_starting_afresh_drops_the_parts_that_saw_the_held_out_photos(tmp_path, dataset):
     seen = Run("seeds", TrainOptions([dataset], tmp_path / "seen", use_all=True))
     seen.load((384, 288))

@@ -30,8 +30,8 @@ _TRAIN_EXTRA = {
     "safetensors",
     "yaml",
 }
-# Names are printed as they are, never as markup. The stream is fixed now, since `job` diverts sys.stdout.
-console = Console(file=sys.stdout, markup=False, emoji=False, highlight=False)
+# Names are printed as they are, never as markup.
+console = Console(markup=False, emoji=False, highlight=False)
 
 
 def say(text: str) -> None:
@@ -69,6 +69,7 @@ def _explain(error: Exception) -> str:
 def _hushed() -> Iterator[None]:
     """LiteRT and TensorFlow log from C++, past every Python setting, so the descriptor itself is diverted."""
     with tempfile.TemporaryFile("w+", errors="replace") as chatter:
+        console.file = sys.stdout  # the one stream that is not diverted
         sys.stderr.flush()
         real, bug = os.dup(2), False
         os.dup2(chatter.fileno(), 2)

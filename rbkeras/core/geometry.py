@@ -63,6 +63,14 @@ class Placement:
     def matrix(self) -> Array:
         return np.array([[self.zoom, 0, self.dx], [0, self.zoom, self.dy]])
 
+    def resized(self, factor: float) -> "Placement":
+        """The same view's placement, once the photo is resized."""
+        zoom = self.zoom / factor
+        shift = (zoom - self.zoom) / 2
+        return Placement(
+            round(self.width * factor), round(self.height * factor), zoom, self.dx + shift, self.dy + shift
+        )
+
     def to_view(self, points: ArrayLike) -> Array:
         return np.asarray(points, float) * self.zoom + (self.dx, self.dy)
 
@@ -78,13 +86,9 @@ class Placement:
         return Circle(round(x, 2), round(y, 2), round(circle.diameter_px / self.zoom, 2))
 
     def image_to_view(self, image: Array) -> Array:
-        matrix = self.matrix
-        # Halving first averages the pixels that a plain warp would skip.
-        while matrix[0, 0] < 0.7:
-            image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-            matrix[:, 2] += matrix[0, 0] / 2
-            matrix[:, :2] *= 2
-        return cv2.warpAffine(image, matrix, VIEW_SIZE)
+        if self.zoom < 0.7:  # halving first averages the pixels that a plain warp would skip
+            return self.resized(0.5).image_to_view(halved(image))
+        return cv2.warpAffine(image, self.matrix, VIEW_SIZE)
 
     def image_to_photo(self, image: Array) -> Array:
         return cv2.warpAffine(image, self.matrix, self.size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
@@ -93,9 +97,15 @@ class Placement:
         return above(self.image_to_view(mask), 127)
 
     def mask_to_photo(self, mask: Array) -> Array:
-        if not mask.any():
-            return np.zeros(self.size[::-1], np.uint8)
-        return above(self.image_to_photo(mask), 127)
+        """Only the part that holds something is warped, which on a large photo is most of the saving."""
+        whole = np.zeros(self.size[::-1], np.uint8)
+        x, y, width, height = cv2.boundingRect(mask)
+        corners = self.to_photo([[x - 1, y - 1], [x + width + 2, y + height + 2]])
+        (left, top), (right, bottom) = np.clip(corners, 0, self.size).astype(int).tolist()
+        if width and right > left and bottom > top:
+            part = Placement(right - left, bottom - top, self.zoom, *self.to_view((left, top)).tolist())
+            whole[top:bottom, left:right] = above(part.image_to_photo(mask), 127)
+        return whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +128,16 @@ def resized(image: Array, size: Size) -> Array:
         return image
     shrinks_much = size[0] <= image.shape[1] / 2
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinks_much else cv2.INTER_LINEAR)
+
+
+def brightest(rgb: Array) -> Array:
+    """Each pixel's highest channel."""
+    red, green, blue = cv2.split(rgb)
+    return cv2.max(cv2.max(red, green), blue)
+
+
+def halved(image: Array) -> Array:
+    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 def filled(points: ArrayLike, size: Size) -> Array:

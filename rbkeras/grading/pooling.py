@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from rbkeras.core.source import Side, Source
 from rbkeras.io.words import SIDE_WORDS
 
+MAX_EXAM = 60  # photos of one eye at one exam
 _PHOTO_WORDS = {"img", "image", "photo", "pic", "picture", "frame", "dsc", "shot", "capture"}
 _WORD = re.compile(r"[^\W\d_]+")
 _COUNTER = re.compile(r"(.*?)([\s_.#(-]*)(\d{1,5})\)?", re.DOTALL)
@@ -48,6 +49,9 @@ def pool_eyes(sources: Sequence[Source], eye_per_folder: bool = False) -> list[E
         name = names[key] or f"eye-{len(eyes) + 1:03d}"
         if members[0] in notes:
             eyes.append(Eye(name, None, tuple(members), (notes[members[0]],)))
+        elif len(members) > MAX_EXAM and not members[0].row.patient and not (members[0].tags.study or eye_per_folder):
+            note = f"Over {MAX_EXAM} photos share this path, too many for one exam, so each stands alone."
+            eyes += [Eye(source.name, sides[0] if sides else None, (source,), (note,)) for source in members]
         elif len(by_side) == 1 or (len(sides) == 1 and members[0].row.eye):  # a manifest's eye needs its side only once
             eyes.append(Eye(name, sides[0] if sides else None, tuple(members)))
         else:

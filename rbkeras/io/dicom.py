@@ -1,31 +1,26 @@
 """DICOM pixels, and the few tags that tell eyes apart."""
 
+import io
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pydicom
 from pydicom import uid
-from pydicom.pixels import apply_color_lut, pixel_array
+from pydicom.encaps import get_frame
+from pydicom.pixels import apply_color_lut, convert_color_space, pixel_array
 
 from rbkeras.core.errors import UnreadablePhoto
 from rbkeras.core.geometry import Array
 from rbkeras.core.source import Tags
 from rbkeras.io.files import short_digest
-from rbkeras.io.photos import MAX_FRAMES, MAX_PIXELS, TOO_LARGE, as_rgb, decoding
+from rbkeras.io.photos import MAX_FRAMES, MAX_PIXELS, TOO_LARGE, TOO_LONG, as_rgb, decode, decoding
 from rbkeras.io.words import SIDES
 
 # The span of retina, in mm across the picture, that a believable pixel spacing implies.
 BELIEVABLE_SPAN_MM = (5.0, 50.0)
-# GDCM is left only lossless JPEG, which the others lack: it is the least forgiving of damaged data.
-_DECODERS: dict[object, str] = {
-    uid.JPEGBaseline8Bit: "pillow",
-    uid.JPEGLSLossless: "pyjpegls",
-    uid.JPEGLSNearLossless: "pyjpegls",
-    uid.JPEG2000Lossless: "pylibjpeg",
-    uid.JPEG2000: "pylibjpeg",
-    uid.RLELossless: "pydicom",
-}
+# pydicom's own plug-ins for these are under the GPL, or end the process on a damaged file. Pillow reads 8 bits.
+_LOSSLESS_JPEG = (uid.JPEGLossless, uid.JPEGLosslessSV1)
 
 # pydicom's warnings quote the offending value, which may be a name or a date.
 warnings.filterwarnings("ignore", module="pydicom")
@@ -44,7 +39,11 @@ def read_header(file: Path) -> tuple[Tags, int]:
             side=SIDES.get(side.strip().lower()),
             mm_per_px=_spacing(header),
         )
-        return tags, max(1, int(header.get("NumberOfFrames") or 1))
+        return tags, _frames(header)
+
+
+def _frames(header: pydicom.Dataset) -> int:
+    return max(1, int(header.get("NumberOfFrames") or 1))
 
 
 def _spacing(header: pydicom.Dataset) -> float | None:
@@ -61,14 +60,19 @@ def read_frame(file: Path, frame: int) -> Array:
         raise UnreadablePhoto("the DICOM file holds no picture")
     if header.Rows * header.Columns > MAX_PIXELS:
         raise UnreadablePhoto(TOO_LARGE)
-    if int(header.get("NumberOfFrames") or 1) > MAX_FRAMES:
-        raise UnreadablePhoto(f"the file is over the limit of {MAX_FRAMES} frames")
+    if _frames(header) > MAX_FRAMES:
+        raise UnreadablePhoto(TOO_LONG)
     syntax = header.file_meta.get("TransferSyntaxUID")
     source: Path | pydicom.Dataset = file  # so that only the one frame is read
-    if header.preamble is None or syntax == uid.DeflatedExplicitVRLittleEndian:
+    if header.preamble is None or syntax in (uid.DeflatedExplicitVRLittleEndian, *_LOSSLESS_JPEG):
         source = pydicom.dcmread(file, force=True)
         source.file_meta.TransferSyntaxUID = syntax or uid.ImplicitVRLittleEndian
-    pixels = pixel_array(source, index=frame, decoding_plugin=_DECODERS.get(syntax, ""))  # converts YBR itself
+    if isinstance(source, pydicom.Dataset) and syntax in _LOSSLESS_JPEG and header.BitsAllocated == 8:
+        pixels = decode(io.BytesIO(get_frame(source.PixelData, frame, number_of_frames=_frames(header))))
+        if header.PhotometricInterpretation == "YBR_FULL":
+            pixels = convert_color_space(pixels, "YBR_FULL", "RGB")
+    else:
+        pixels = pixel_array(source, index=frame)  # converts YBR itself
     bits = header.BitsStored
     if header.PhotometricInterpretation == "PALETTE COLOR":
         pixels, bits = apply_color_lut(pixels, header), header.RedPaletteColorLookupTableDescriptor[2]

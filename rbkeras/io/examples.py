@@ -103,12 +103,12 @@ def find_examples(data: Path, problems: list[str]) -> list[Example]:
     wanted = [file for file in files if not is_manifest(data) or index.may_be_labelled_by(file)]
 
     documents: dict[Source, Document] = {}
-    for document in read_documents(wanted, problems):
+    for document in sorted(read_documents(wanted, problems), key=lambda document: not document.touched):
         source = index.find(document)
         if source is None and not is_manifest(data):
             source = _source_elsewhere(document, root, problems)
             sources += [source] if source else []
-        if source and documents.setdefault(source, document) is not document:
+        if source and documents.setdefault(source, document) is not document and document.touched:  # a draft gives way
             problems.append(f"{document.file}: {source.name} is also labelled in {documents[source].file}.")
     return [Example(source, documents.get(source), _masks(source, root)) for source in sources]
 

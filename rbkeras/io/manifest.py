@@ -165,7 +165,9 @@ def _yes(column: str, text: str) -> bool:
 
 def _number(column: str, text: str) -> float:
     low, high = _RANGES[column]
-    digits = re.fullmatch(r"(\+?\d*[.,]?\d+(?:e[-+]?\d+)?) ?(?:mm|mmhg)?", unicodedata.normalize("NFKC", text).casefold())
+    digits = re.fullmatch(
+        r"(\+?\d*[.,]?\d+(?:e[-+]?\d+)?) ?(?:mm|mmhg)?", unicodedata.normalize("NFKC", text).casefold()
+    )
     number = float(digits[1].replace(",", ".")) if digits else None
     if number is None or not low <= number <= high:
         raise ValueError(f"{column} is {text!r}; write a number from {low:g} to {high:g}")

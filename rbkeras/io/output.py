@@ -13,6 +13,7 @@ from rbkeras.io.files import read_json, short_digest, write_json
 
 MARKER = ".rbkeras"
 LABELS_FOLDER = "labels"  # may hold a person's work, so it is never cleared
+EVALUATION_FOLDER = "evaluation"
 OWNED_FOLDERS = ("masks", "overlays", "views", "montages", "plots")
 # Each job writes its JSON last, so that one goes first.
 SUMMARIES = ("results.json", "compare.json", "evaluation.json", "photos.csv", "eyes.csv", "measures.csv", "report.html")
@@ -42,6 +43,19 @@ class OutputFolder:
         self.path = path
         self._records = path / MARKER / "records"
         self._current: set[Path] = set()
+
+    def begin(self) -> None:
+        """Called once the inputs have passed their checks: from here on, the earlier run no longer looks complete."""
+        for name in SUMMARIES:
+            (self.path / name).unlink(missing_ok=True)
+        self.discard(EVALUATION_FOLDER)
+
+    def discard(self, name: str) -> None:
+        """Remove what rbkeras wrote into a subfolder, and nothing else in it."""
+        if (self.path / name / MARKER).is_dir():
+            inner = OutputFolder(self.path / name)
+            inner.begin()
+            inner.drop_stale()
 
     def recall(self, key: str) -> Any | None:
         """What `remember` stored under this key, if all of its files are still as they were."""
@@ -95,6 +109,4 @@ def open_output(path: Path, inputs: Iterable[Path]) -> Iterator[OutputFolder]:
     except Timeout as error:
         raise RbkerasError(f"Another rbkeras run is writing to {path}. Wait for it, or name another folder.") from error
     with lock:
-        for name in SUMMARIES:
-            (path / name).unlink(missing_ok=True)
         yield OutputFolder(path)

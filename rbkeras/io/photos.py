@@ -12,12 +12,13 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from rbkeras.core.errors import RbkerasError, UnreadablePhoto
-from rbkeras.core.geometry import Array, above
+from rbkeras.core.geometry import Array, above, brightest
 from rbkeras.io.files import write_bytes
 
 MAX_PIXELS = 100_000_000
 MAX_FRAMES = 1000
 TOO_LARGE = f"the picture is over the limit of {MAX_PIXELS // 10**6} megapixels"
+TOO_LONG = f"the file is over the limit of {MAX_FRAMES} frames"
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "JPEG2000", "GIF")
 SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".jp2", ".gif", ".dcm", ".dicom", ".heic"}
 
@@ -54,8 +55,12 @@ def is_dicom(file: Path) -> bool:
 
 def count_frames(file: Path) -> int:
     with decoding(), Image.open(file, formats=FORMATS) as image:
-        # Only a TIFF's further pages are photos: a JPEG's are its thumbnails.
-        return int(getattr(image, "n_frames", 1)) if image.format == "TIFF" else 1
+        return _frames(image)
+
+
+def _frames(image: Image.Image) -> int:
+    """Only a TIFF's further pages are photos: a JPEG's are its thumbnails."""
+    return int(getattr(image, "n_frames", 1)) if image.format == "TIFF" else 1
 
 
 def read_photo(file: Path, frame: int = 0) -> Array:
@@ -66,13 +71,13 @@ def read_photo(file: Path, frame: int = 0) -> Array:
             from rbkeras.io.dicom import read_frame  # pydicom is slow to import
 
             return read_frame(file, frame)
-        if frame == 0 and count_frames(file) > MAX_FRAMES:
-            raise UnreadablePhoto(f"the file is over the limit of {MAX_FRAMES} frames")
         return decode(file, frame)
 
 
 def decode(file: Path | IO[bytes], frame: int = 0) -> Array:
     with decoding(), Image.open(file, formats=FORMATS) as opened:
+        if frame == 0 and _frames(opened) > MAX_FRAMES:
+            raise UnreadablePhoto(TOO_LONG)
         opened.seek(frame)
         if opened.width * opened.height > MAX_PIXELS:
             raise UnreadablePhoto(TOO_LARGE)
@@ -82,13 +87,15 @@ def decode(file: Path | IO[bytes], frame: int = 0) -> Array:
             return as_rgb(grey.astype(np.uint16 if grey.max() > 255 else np.uint8))
         if opened.has_transparency_data:
             return as_rgb(np.asarray(opened.convert("RGBA")))
+        if opened.mode == "L":
+            return as_rgb(np.asarray(opened))
         return np.asarray(opened if opened.mode == "RGB" else opened.convert("RGB"))
 
 
 def as_rgb(pixels: Array) -> Array:
     """Grey, RGB or RGBA, as 8 or 16 bits or as floats from 0 to 1, into 8-bit RGB."""
-    if pixels.ndim == 2:
-        pixels = np.dstack([pixels] * 3)
+    if pixels.ndim == 2 and pixels.size:
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.dtype == np.uint8 else np.dstack([pixels] * 3)
     if pixels.ndim != 3 or pixels.shape[2] not in (3, 4) or pixels.size == 0:
         raise RbkerasError(f"A photo must be an array of height x width x 3 (RGB), not of shape {pixels.shape}.")
     if pixels.shape[0] * pixels.shape[1] > MAX_PIXELS:
@@ -106,7 +113,7 @@ def as_rgb(pixels: Array) -> Array:
 
 def read_mask(file: Path | IO[bytes], half: int | None = None) -> Array:
     """0/1, 0/255, coloured or JPEG: all give the same 0/255 mask."""
-    levels = np.maximum.reduce(cv2.split(decode(file)))
+    levels = brightest(decode(file))
     return above(levels, int(levels.max()) // 2 if half is None else half)
 
 

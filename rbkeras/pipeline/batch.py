@@ -53,6 +53,7 @@ class Batch:
 
     def map(self, step: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """In order, with few items under way at once, so that an error or Ctrl-C stops the rest."""
+        self.folder.begin()
         waiting: deque[Future[R]] = deque()
         done: list[R] = []
         for number, item in enumerate(items, 1):

@@ -67,6 +67,10 @@ def compare(
     inputs = [results_file(path) if stored[name] else path for name, path in given.items()]
     with open_output(out, inputs) as folder:
         homes = [results_file(path).parent if stored[name] else out / name for name, path in given.items()]
+        folder.begin()
+        for name in given:
+            if (out / name).resolve() not in [home.resolve() for home in homes]:
+                folder.discard(name)
         visits = [
             stored[name]
             or predict(path, out / name, models=models, anonymize=anonymize and key_file(out, name), progress=progress)

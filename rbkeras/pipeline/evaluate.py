@@ -16,7 +16,7 @@ from rbkeras.evaluation.tables import Case, Table, grouping_measures, grouping_t
 from rbkeras.grading.pooling import pool_eyes
 from rbkeras.io.examples import Example, find_examples
 from rbkeras.io.files import write_json
-from rbkeras.io.output import OutputFolder, open_output
+from rbkeras.io.output import EVALUATION_FOLDER, OutputFolder, open_output
 from rbkeras.io.photos import write_image
 from rbkeras.io.results import load_results, results_file, write_csv
 from rbkeras.pipeline.batch import Paths, as_paths, cores
@@ -77,8 +77,9 @@ def evaluate(
     if any(s.case.has_tumor and not s.example.source.row.group for s in whole):
         notes.append("Where the truth has no group column, the true group is the ICRB rules applied to the labels.")
 
-    out = Path(out) if out else files[0].parent / "evaluation"
+    out = Path(out) if out else files[0].parent / EVALUATION_FOLDER
     with open_output(out, [*files, Path(truth)]) as folder:
+        folder.begin()
         levels = {"photo": [s.case for s in whole], "eye": _eye_cases(whole)} if whole else {}
         measures = pooled([(s.case.patient, s.observations) for s in scored])
         for level, cases in levels.items():

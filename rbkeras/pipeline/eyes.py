@@ -10,7 +10,7 @@ from rbkeras.grading.eye import grade_eye
 from rbkeras.grading.measure import measure
 from rbkeras.grading.neighbours import borrow
 from rbkeras.grading.photo import grade_photo
-from rbkeras.grading.pooling import Eye
+from rbkeras.grading.pooling import MAX_EXAM, Eye
 from rbkeras.grading.scale import choose_scale
 from rbkeras.io.files import short_digest
 from rbkeras.io.output import OutputFolder, file_stem
@@ -28,7 +28,7 @@ def assemble_eye(
     usable = [examined[source] for source in sources]
     links = Links(usable, [folder.path] * len(usable), folder)
     findings, paths = links.findings, [source.name for source in sources]
-    mosaics = build_mosaics(len(usable), links)
+    mosaics = build_mosaics(len(usable), links if len(usable) <= MAX_EXAM else lambda *_: None)
 
     own_scales = [
         choose_scale(found, source, analyzer.settings) for found, source in zip(findings, sources, strict=True)

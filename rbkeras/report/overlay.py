@@ -1,13 +1,12 @@
 """Pictures with the findings drawn in."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rbkeras.core.geometry import Array, Circle, filled, outlines, resized
+from rbkeras.core.geometry import Array, Circle, filled, outlines
 from rbkeras.core.results import PhotoResult
 from rbkeras.report.style import as_points, bar_mm, rgb_of
 
@@ -21,14 +20,15 @@ def draw_overlay(photo: PhotoResult, view_rgb: Array, vessels: Array | None, dra
     assert found is not None and scale is not None
     place = found.placement
     zoom = float(np.clip(max(place.size), *_LONG_SIDE_PX)) / max(place.size)
-    size = (round(place.width * zoom), round(place.height * zoom))
-    picture = replace(place, width=size[0], height=size[1], zoom=place.zoom / zoom).image_to_photo(view_rgb)
+    size, picture = place.resized(zoom).size, place.resized(zoom).image_to_photo(view_rgb)
 
     def at(points: ArrayLike) -> Array:
         return (np.asarray(points) + 0.5) * zoom - 0.5
 
     if vessels is not None:
-        over = np.maximum.reduce([filled(at(tumor.points), size) for tumor in found.tumors]) & resized(vessels, size)
+        over = np.maximum.reduce([filled(at(tumor.points), size) for tumor in found.tumors]) & cv2.resize(
+            vessels, size, interpolation=cv2.INTER_NEAREST
+        )
         cv2.drawContours(
             picture, cv2.findContours(over, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], -1, rgb_of("vessels")
         )

@@ -70,6 +70,8 @@ def tile_record(rgb: Array, seeds: Iterable[tuple[str, Circle]], centre: Array) 
 
 def seed_drawer(items: Sequence[Item]) -> Drawer:
     # Seeds are sought beside tumors, so it is those photos that must teach what is not a seed.
+    # That holds only where seeds were labelled: elsewhere a sick eye's would be taught as background.
+    items = [item for item in items if "seed" in item.covers or not item.has_lesion] or items
     synthesizer = Synthesizer(items, sick_share=0.6)
 
     def draw(rng: Generator) -> list[Record]:

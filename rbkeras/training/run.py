@@ -11,6 +11,7 @@ from rbkeras.core.geometry import Size
 from rbkeras.core.source import Source
 from rbkeras.inference.bundle import CARD, Bundle, Part, load_bundle
 from rbkeras.io.files import read_json, short_digest, write_json
+from rbkeras.training.completion import COMPLETED, complete
 from rbkeras.training.dataset import Item, load_dataset
 from rbkeras.training.split import Split, save_split, split_by_patient
 
@@ -66,7 +67,15 @@ class Run:
             {index: item.example.document.file for index, item in enumerate(items) if item.example.document},
             short_digest([(short_digest(item.kinds.tobytes()), item.seeds) for item in items]),
         )
-        return [items[i] for i in split.train], [items[i] for i in split.validation]
+        train = [items[i] for i in split.train]
+        lacking = sorted({label for item in train for label in COMPLETED - item.covers})
+        if lacking and self.name in ("refiner", "detector"):
+            if self.parent and "refiner" in self.base.parts:
+                self.options.say(f"Where photos lack labels for {', '.join(lacking)}, the parent's findings stand in.")
+                train = complete(train, self.base)
+            else:
+                self.options.say(f"Some photos lack labels for {', '.join(lacking)}; drawn pictures must teach those.")
+        return train, [items[i] for i in split.validation]
 
     def split(
         self,

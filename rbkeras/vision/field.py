@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from rbkeras.core.geometry import Array, Circle
+from rbkeras.core.geometry import Array, Circle, brightest
 
 _HOUGH_PX = 128
 _EDGE_PX = 640
@@ -20,7 +20,7 @@ def find_field(rgb: Array) -> Circle | None:
     if min(rgb.shape[:2]) < 64:
         return None
     skip = max(1, max(rgb.shape[:2]) // _EDGE_PX)
-    light = np.maximum.reduce(cv2.split(np.ascontiguousarray(rgb[::skip, ::skip])))
+    light = brightest(np.ascontiguousarray(rgb[::skip, ::skip]))
     light = cv2.blur(cv2.LUT(light, _LOG), (3, 3))
     best: tuple[int, Array | None] = (0, None)
     for guess in _proposals(light):

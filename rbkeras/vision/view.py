@@ -1,9 +1,11 @@
 """Cutting the view out of a photo."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
-from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, Placement, View
+from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, Placement, View, halved
 from rbkeras.vision.caption import Rectangle, find_captions
 from rbkeras.vision.field import find_field
 
@@ -13,6 +15,11 @@ _BAR_LEVEL = 4  # rows and columns no brighter than this are padding
 
 def make_view(rgb: Array) -> View | None:
     """None when the photo has no field."""
+    if min(rgb.shape[:2]) >= 2 * VIEW_SIZE[1]:
+        view = make_view(halved(rgb))
+        if view and view.placement.zoom <= 1.05:  # the half had all the detail that a view can hold
+            placement = replace(view.placement.resized(2), width=rgb.shape[1], height=rgb.shape[0])
+            return replace(view, placement=placement)
     field = find_field(rgb)
     if field is None:
         return None
