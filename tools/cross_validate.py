@@ -32,7 +32,7 @@ def main() -> None:
     analyzers, runs = {}, []
     for fold in FOLDS:
         home = work / f"fold-{fold}"
-        bundle = train_bundle(data, home, home / "bundle", fold)
+        bundle = train_bundle(data, work, fold)
         analyzers[fold] = rbkeras.Analyzer(bundle.folder)
         held_out = [example.source for example in examples if example.source.row.fold == fold]
         write_csv(home / "test.csv", [{"path": source.file, **source.row.cells} for source in held_out])

@@ -43,6 +43,7 @@ class Thresholds:
     fovea: float = 0.2
     cloud: float = 0.7
     cloud_min_mm2: float = 8.0
+    dense_cloud_mm2: float = 30.0
     seed: float = 0.4
     seed_sure: float = 0.6
     vessel: float = 0.3

@@ -49,6 +49,35 @@ def scar(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> None:
     patch.mark(distance < 1, Kind.SCAR)
 
 
+def burns(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> None:
+    """Round patches of smooth white sclera that have run together. Only seams and specks of pigment show it is flat."""
+    patch = scene.patch(centre, radius_px * 1.7 + 4)
+    mm = scene.px_per_mm
+    nearest, second = patch.blob(rng, radius_px * 0.72, 0.07), np.full(patch.shape, 9, np.float32)
+    for angle in rng.uniform(0, 2 * np.pi) + rng.normal(0, 1.3, rng.integers(1, 7)):
+        shift = radius_px * rng.uniform(0.55, 0.95) * np.array([np.cos(angle), np.sin(angle)])
+        burn = patch.blob(rng, radius_px * rng.uniform(0.2, 0.5), 0.09, shift)
+        nearest, second = np.minimum(nearest, burn), np.minimum(second, np.maximum(nearest, burn))
+    grain = fractal(rng, patch.shape, mm * rng.uniform(0.1, 0.3), 0.9)
+    distance = nearest + grain * (rng.uniform(0.01, 0.05) * mm / radius_px)
+    inside = ramp(distance, 1 + 2 / radius_px, 1 - 2 / radius_px)
+    colour = lit(rng, patch, tint(rng, *_SCLERA), 1.6, 3.6)
+    if rng.random() < 0.5:
+        patch.absorb((1.4, 1.25, 1.0), ramp(distance, 1.5, 1.0) * ramp(grain, -1, 1.5) * rng.random())
+    shade = 1 + rng.uniform(0.04, 0.15) * noise(rng, patch.shape, 2.5 * mm) + rng.uniform(0.005, 0.02) * grain
+    patch.paint(colour, inside, shade)
+
+    broken = ramp(noise(rng, patch.shape, mm * 0.7), -0.8, 0.8)
+    seams = ramp(second - nearest + 0.03 * grain, rng.uniform(0.15, 0.4) * mm / radius_px, 0) * inside
+    specks = ramp(grain + 1.6 * ramp(distance, 0.7, 1) + 2 * broken, rng.uniform(3.6, 5.2), 6.0) * ramp(
+        distance, 1.15, 1
+    )
+    patch.absorb((0.45, 0.42, 0.32), np.maximum(seams * broken * rng.uniform(0.4, 1), specks))
+    if rng.random() < 0.35:
+        _choroid(rng, patch, radius_px, inside * broken * ramp(distance, 0.4, 1))
+    patch.mark(distance < 1, Kind.SCAR)
+
+
 def _choroid(rng: Generator, patch: Patch, radius_px: float, inside: Array) -> None:
     ink = np.zeros(patch.shape, np.uint8)
     heading = rng.uniform(0, 2 * np.pi)
@@ -65,7 +94,7 @@ def cloud(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> None
     behind = patch.kinds == Kind.TUMOR  # a tumor shows through the cloud that it sheds
     inside = ramp(distance, 1.12, 0.85) * (1 - 0.75 * blur(behind.astype(np.float32), 0.15 * mm))
     colour = lit(rng, patch, tint(rng, *_FLUFF), 1.15, 2.4)
-    woolly = rng.random() < 0.8
+    woolly = rng.random() < 0.87
     if woolly:
         wool = fractal(rng, patch.shape, mm * rng.uniform(0.8, 3.0), rng.uniform(0.25, 0.6))
         patch.rgb[:] = cv2.blendLinear(blur(patch.rgb, 0.25 * mm), patch.rgb, inside, 1 - inside)
@@ -86,7 +115,7 @@ def seed(rng: Generator, scene: Scene, centre: Array, label: str) -> None:
     softness = rng.uniform(0.45, 0.9) if floats else max(0.15, 0.7 / radius_px)
     alpha = ramp(patch.blob(rng, radius_px, 0.1 if floats else 0.2), 1 + softness, 1 - softness)
     colour = lit(rng, patch, tint(rng, *(_FLUFF if floats else _SCLERA)), 1.25, 2.6)
-    patch.paint(colour, alpha * rng.uniform(0.65, 1))
+    patch.paint(colour, alpha * rng.uniform(0.4, 1))
     scene.seeds.append((label, Circle.around(centre, 2 * radius_px)))
 
 

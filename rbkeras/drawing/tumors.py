@@ -9,7 +9,7 @@ from rbkeras.drawing.scene import Kind, Patch, Scene
 from rbkeras.drawing.texture import blur, branch, fractal, log_uniform, lumps, noise, ramp, tint, wander
 
 _FLESH = ((255, 235, 180), (250, 240, 225), (250, 210, 180), (255, 215, 130), (215, 210, 185), (235, 225, 160))
-_CHALK = ((255, 245, 170), (255, 250, 215), (255, 220, 120), (250, 250, 240), (245, 205, 130))
+_CHALK = ((255, 245, 170), (255, 250, 215), (255, 220, 120), (250, 250, 240), (240, 185, 110))
 _GREY = ((205, 198, 197), (215, 195, 190), (198, 202, 200))
 _DETACHED = ((240, 160, 60), (250, 200, 95), (225, 135, 60), (240, 210, 160), (205, 190, 150), (235, 170, 125))
 
@@ -74,6 +74,21 @@ def regressing(rng: Generator, scene: Scene, centre: Array, radius_px: float) ->
     patch.mark(distance < 1, Kind.TUMOR)
 
 
+def remnant(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> None:
+    """What is left of a tumor on white scar: hardly brighter, and set off by a line of pigment and its own shading."""
+    patch = scene.patch(centre, radius_px * 1.5 + 3)
+    distance = patch.blob(rng, radius_px, rng.uniform(0.02, 0.07))
+    white = np.array(cv2.mean(patch.rgb, (distance < 1).astype(np.uint8))[:3], np.float32)
+    colour = white * tint(rng, (114, 114, 126), (100, 96, 104), (108, 106, 116), (92, 88, 92)) / 100
+    shade = 1.08 - rng.uniform(0.03, 0.18) * distance**2 + 0.025 * fractal(rng, patch.shape, radius_px * 0.3)
+    patch.paint(colour, ramp(distance, 1 + 1 / radius_px, 1 - 1 / radius_px), shade)
+    line = ramp(np.abs(distance - 1.04), max(rng.uniform(0.05, 0.14), 1.5 / radius_px), 0)
+    patch.absorb((0.5, 0.45, 0.35), line * (0.2 + 0.8 * ramp(noise(rng, patch.shape, radius_px * 0.7), -0.5, 1)))
+    if rng.random() < 0.5:
+        _flecks(rng, patch, distance, radius_px)
+    patch.mark(distance < 1, Kind.TUMOR)
+
+
 def veiled(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> None:
     """A large, pale mound seen through its own seeds: out of focus, and with an edge on one side only."""
     patch = scene.patch(centre, radius_px * 1.7)
@@ -110,7 +125,7 @@ def _vessels(rng: Generator, patch: Patch, radius_px: float, px_per_mm: float, w
     patch.absorb((0.88, 0.5, 0.45), blur(ink.astype(np.float32), rng.uniform(0.5, 1.3)) * where * strength)
 
 
-def calcified(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> None:
+def calcified(rng: Generator, scene: Scene, centre: Array, radius_px: float, vessels: bool = True) -> None:
     """A regressed tumor: a chalky heap with a knobbly edge."""
     patch = scene.patch(centre, radius_px * 1.7 + 4)
     lump_px = scene.px_per_mm * log_uniform(rng, 0.18, 0.6)
@@ -118,14 +133,14 @@ def calcified(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> 
     distance = patch.blob(rng, radius_px, rng.uniform(0.03, 0.2))
     distance += (0.6 - heap) * min(0.3, rng.uniform(0.2, 0.9) * lump_px / radius_px)
     softness = rng.uniform(0.7, 2.0) / radius_px
-    colour = lit(rng, patch, tint(rng, *_CHALK), 1.7, 4.0)
+    colour = lit(rng, patch, tint(rng, *_CHALK), 1.5, 4.0)
     patch.paint(colour, ramp(distance, 1.35, 0.9) ** 2 * rng.uniform(0, 0.25))
     shade = 1.08 + log_uniform(rng, 0.06, 0.4) * (heap - 0.8) - rng.uniform(0.05, 0.3) * distance**2
     shade += rng.uniform(0.01, 0.06) * fractal(rng, patch.shape, lump_px, 0.8)
     inside = ramp(distance, 1 + softness, 1 - softness)
     patch.paint(colour, inside, shade)
     patch.absorb((0.95, 0.8, 0.5), inside * ramp(noise(rng, patch.shape, lump_px * 0.5), 0.6, 2.5) * rng.random())
-    if rng.random() < 0.35:
+    if vessels and rng.random() < 0.35:
         _vessels(rng, patch, radius_px, scene.px_per_mm, inside)
     patch.mark(distance < 1, Kind.TUMOR)
 

@@ -88,14 +88,14 @@ def _key(source: Source, eye_per_folder: bool) -> tuple[Hashable, str | None]:
         return (("manifest", row.manifest, *parts), "/".join(filter(None, parts))) if eye else alone
     if tags.patient and tags.study and tags.side:
         return ("tags", tags.side), None
-    if _side_in_path(source):
-        stem = _without_counter(PurePosixPath(re.sub(r"#\d+$", "", path.name)).stem)
-        name = (path.parent / stem).as_posix()
-        return ("path", name, row.exam, row.eye), source.file.parent.name if name == "." else name
     if eye_per_folder:
         return ("folder", path.parent, row.exam, row.eye), str(
             path.parent
         ) if path.parent.name else source.file.parent.name
+    if _side_in_path(source):
+        stem = _without_counter(PurePosixPath(re.sub(r"#\d+$", "", path.name)).stem)
+        name = (path.parent / stem).as_posix()
+        return ("path", name, row.exam, row.eye), source.file.parent.name if name == "." else name
     return alone
 
 

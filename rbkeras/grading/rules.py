@@ -141,7 +141,7 @@ def _iirc(reading: _Reading) -> Iterator[Reason]:
 
 def _ajcc(reading: _Reading) -> Iterator[Reason]:
     signs = ("phthisis", "anterior_invasion", "touches_lens", "neovascular_glaucoma", "hyphema", "massive_hemorrhage")
-    yield from reading.advanced("cT3", (*signs, "orbital_cellulitis"), proxy=False)
+    yield from reading.advanced("cT3", (*signs, "orbital_cellulitis"), proxy=reading.lean > 0)
     yield from reading.seeding("cT2b", "cT2b", diffuse="cT2b")
     if (reading.clinical.fluid_mm or 0) > 5 or reading.clinical.detachment_quadrants:
         yield "cT2a", "subretinal fluid extends over 5 mm (as given)", None

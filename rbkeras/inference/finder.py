@@ -16,6 +16,7 @@ from rbkeras.inference.runner import Runner
 from rbkeras.vision.blood import confirm_blood, trace_vessels
 from rbkeras.vision.rays import seed_regions
 
+_RIM_PX = 12  # the lens's edge glitters
 _SEED_CLEARANCE = np.ones((9, 9), np.uint8)  # nearer than this, a speck is a knob of the tumor
 
 
@@ -59,7 +60,7 @@ class Finder:
             return marks
         tumor = marks.masks["tumor"]
         specks = detect_seeds(self._runner, view, seed_regions(view, tumor, INPUT_SIZES["seeds"][0]), self._limits)
-        taken = tumor | marks.masks["scar"] | ~view.retina
+        taken = tumor | marks.masks["scar"] | ~(view.retina & view.field.mask(VIEW_SIZE, _RIM_PX))
         if marks.disc:
             taken |= marks.disc.mask(VIEW_SIZE)
         taken = cv2.dilate(taken, _SEED_CLEARANCE)

@@ -32,11 +32,17 @@ def find_lesions(
 ) -> Lesions:
     """`boxes` are the detector's tumors, or None without a detector."""
     mm = px_per_mm(view)
-    chance = cv2.resize(maps["lesion"] * (1 - maps["scar"]) * (1 - maps["seed_cloud"]), VIEW_SIZE)
+    chance = cv2.resize(maps["lesion"] * (1 - maps["scar"]), VIEW_SIZE)
     lesion = marked(maps["lesion"], limits.lesion, view)
     cloud = lesion & marked(maps["seed_cloud"], limits.cloud, view)
     cloud = keep(cloud, lambda blob: blob.area_px >= limits.cloud_min_mm2 * mm**2)
-    candidates = lesion & ~cloud & ~marked(maps["scar"], limits.scar, view)
+    flat = lesion & ~cloud & marked(maps["scar"], limits.scar, view)
+    chance[cloud > 0] = 0
+    # A dense cloud has a source, and hides the signs that tell a tumor from a scar.
+    if cv2.countNonZero(cloud) >= limits.dense_cloud_mm2 * mm**2:
+        beside = cv2.dilate(cloud, None)
+        flat = keep(flat, lambda blob: not blob.peak(beside))
+    candidates = lesion & ~cloud & ~flat
     nerve = disc.mask(VIEW_SIZE, -0.15 * mm) if disc else np.zeros_like(lesion)
 
     tumor, fused, doubts, confirmed = np.zeros_like(lesion), [], [], False
@@ -52,8 +58,7 @@ def find_lesions(
             confirmed |= support >= limits.box_support and own.score >= limits.tumor_sure
         fused.append(_blend(own, agreeing, blob.mean(chance)))
         unmatched = [box for box in unmatched if box not in agreeing]
-    tumor &= view.retina
-    cloud &= ~tumor
+    tumor &= view.retina & ~cloud
     scar = keep(lesion & ~(tumor | cloud | nerve), lambda blob: blob.area_px >= limits.scar_min_mm2 * mm**2)
 
     if tumor.any() and not confirmed:

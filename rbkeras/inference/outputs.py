@@ -10,9 +10,11 @@ from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, View, resized
 from rbkeras.core.networks import CLASSES, INPUT_SIZES, LOGIT_STEPS, MAPS
 from rbkeras.core.settings import Thresholds
 from rbkeras.inference.runner import Runner
+from rbkeras.vision.specks import prominence
 
 _CHANCE = (1 / (1 + np.exp((128 - np.arange(256)) / LOGIT_STEPS))).astype(np.float32)
 _KIND_SHARE = 0.7
+_CLEAR = 3.0  # the prominence from which a seed keeps its whole score
 
 
 def chances(runner: Runner, network: str, view: View) -> dict[str, Array]:
@@ -52,12 +54,16 @@ def detect_seeds(runner: Runner, view: View, tiles: Sequence[tuple[int, int]], t
     for index in _suppress(corners, scores, thresholds.seed, 0.15):
         left, top, right, bottom = corners[index].tolist()
         circle = Circle((left + right - 1) / 2, (top + bottom - 1) / 2, (right - left + bottom - top) / 2)
-        _, vitreous, subretinal = by_kind[index] / by_kind[index].sum()
-        kind: SeedKind = (
-            "vitreous" if vitreous > _KIND_SHARE else "subretinal" if subretinal > _KIND_SHARE else "undetermined"
-        )
-        specks.append(Speck(circle, round(float(scores[index]), 2), bool(scores[index] >= thresholds.seed_sure), kind))
+        # The network knows a seed's shape better than how faint is too faint.
+        score = float(scores[index] * min(prominence(view.rgb, circle.xy) / _CLEAR, 1.0) ** 0.3)
+        if score >= thresholds.seed:
+            specks.append(Speck(circle, round(score, 2), score >= thresholds.seed_sure, _kind(by_kind[index])))
     return specks
+
+
+def _kind(scores: Array) -> SeedKind:
+    _, vitreous, subretinal = scores / scores.sum() > _KIND_SHARE
+    return "vitreous" if vitreous else "subretinal" if subretinal else "undetermined"
 
 
 def _suppress(corners: Array, scores: Array, floor: float, overlap: float) -> Sequence[int]:

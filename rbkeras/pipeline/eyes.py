@@ -20,6 +20,9 @@ from rbkeras.pipeline.links import Links
 from rbkeras.report.overlay import outline_montage
 from rbkeras.vision.mosaic import Mosaic, build_mosaics, draw_montage, same_tumors
 
+# A tumor is sized where it is whole, unless a part of it elsewhere is larger than measuring error explains.
+_CUT_DISCOUNT = 0.75
+
 
 def assemble_eye(
     eye: Eye, examined: Mapping[Source, PhotoResult], analyzer: Analyzer, folder: OutputFolder
@@ -46,7 +49,7 @@ def assemble_eye(
     by_mosaic = [same_tumors(mosaic, findings) for mosaic in mosaics]
     for sightings in (sightings for listed in by_mosaic for sightings in listed):
         sizes = {(photo, index): measured[photo].tumors[index] for photo, index in sightings}
-        best = max(sizes, key=lambda seen: (not sizes[seen].cut_by_field, sizes[seen].diameter_mm))
+        best = max(sizes, key=lambda seen: sizes[seen].diameter_mm * (_CUT_DISCOUNT if sizes[seen].cut_by_field else 1))
         tumors.append(
             EyeTumor(paths[best[0]], tuple(dict.fromkeys(paths[photo] for photo, _ in sightings)), sizes[best])
         )
@@ -60,7 +63,7 @@ def assemble_eye(
     result = grade_eye(
         eye, photos, [(paths[i], measured[i]) for i in sorted(measured)], tumors, count, bool(analyzer.tree)
     )
-    if len(mosaics) > 1:
+    if len(mosaics) > 1 and not result.count_is_lower_bound:
         note = f"The photos do not all register to each other: they fall into {len(mosaics)} sets."
         result = replace(result, notes=(*result.notes, note))
     largest = max(mosaics, key=lambda mosaic: len(mosaic.to_root), default=None)

@@ -18,6 +18,7 @@ from rbkeras.drawing.scene import Kind
 from rbkeras.io.photos import encode
 from rbkeras.training.dataset import Item
 from rbkeras.training.synthesis import Synthesizer, expose
+from rbkeras.vision.specks import prominence
 
 SEED_BOX_PX = 12  # boxes any smaller would fall between the anchors
 _MIN_BOX_PX = 7
@@ -86,17 +87,19 @@ def seed_drawer(items: Sequence[Item]) -> Drawer:
                 artefact(rng, scene)
         for _ in range(0 if real else rng.integers(3)):
             synthesizer.add_lesion(rng, scene)
-        for centre in [scene.spot(rng) for _ in range(rng.integers(4, 12) if real else rng.integers(0, 40))]:
+        for centre in [scene.spot(rng) for _ in range(rng.integers(4, 12) if real else rng.integers(0, 60))]:
             if scene.kinds[int(centre[1]), int(centre[0])] == Kind.RETINA:
                 lesions.seed(rng, scene, centre, str(rng.choice(SEED_LABELS[1:])))
         # Clouds and doubtful patches hold seeds that nobody marked.
         scene.retina[np.isin(scene.kinds, (Kind.SEED_CLOUD, Kind.UNCERTAIN))] = 0
         rgb = expose(rng, scene)
+        # A drawn speck that the haze has made too faint is dust, and teaches what is not a seed.
+        seeds = [(label, seed) for label, seed in scene.seeds if label == "seed" or prominence(rgb, seed.xy) >= 1]
         centres = [
             real[rng.integers(len(real))] + rng.uniform(-70, 70, 2) if real and rng.random() < 0.7 else scene.spot(rng)
             for _ in range(_TILES_A_SCENE)
         ]
-        return [tile_record(rgb, scene.seeds, centre) for centre in centres]
+        return [tile_record(rgb, seeds, centre) for centre in centres]
 
     return draw
 

@@ -22,7 +22,7 @@ from rbkeras.training.run import Run, TrainOptions
 from rbkeras.training.synthesis import Sample, Synthesizer
 
 BATCH = 8
-STEPS = 2000
+STEPS = 1800
 PAPER_EPOCHS = 20
 _FOVEA_SIGMA_MM = 0.7
 _MAX_VALIDATION = 96

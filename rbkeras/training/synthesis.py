@@ -22,13 +22,13 @@ from rbkeras.training.dataset import Item
 _LIGHT_SIZE = (24, 18)
 _MAX_CUTOUTS = 2000
 _LESIONS = {  # how often, and the range of the radius in mm
-    "spot": (0.2, (0.25, 3.6)),
-    "dome": (0.18, (0.6, 6.5)),
-    "calcified": (0.11, (0.4, 4.5)),
+    "spot": (0.18, (0.25, 3.6)),
+    "dome": (0.16, (0.6, 6.5)),
+    "calcified": (0.12, (0.4, 4.5)),
     "regressing": (0.06, (1.2, 5.0)),
-    "scar": (0.15, (0.7, 7.0)),
-    "treated": (0.1, (1.0, 7.0)),
-    "real": (0.2, (0.6, 6.5)),
+    "scar": (0.16, (0.7, 7.0)),
+    "treated": (0.14, (1.3, 7.5)),
+    "real": (0.18, (0.6, 6.5)),
 }
 
 
@@ -132,14 +132,23 @@ class Synthesizer:
         radius_px = mm * max(log_uniform(rng, *span_mm) for _ in range(1 + (rng.random() < 0.5)))
         centre = scene.spot(rng, radius_px * 1.1 if rng.random() < 0.85 else 0)
         if kind in ("scar", "treated"):
-            lesions.scar(rng, scene, centre, radius_px)
+            white = rng.random() < 0.5
+            (lesions.burns if white else lesions.scar)(rng, scene, centre, radius_px)
+            if kind == "scar":
+                return
+            if white and rng.random() < 0.7:
+                tumors.remnant(rng, scene, centre, float(np.clip(radius_px * rng.uniform(0.35, 0.6), 0.5 * mm, 3 * mm)))
+                return
+            kind = rng.choice(["calcified", "dome"])
             centre = centre + rng.normal(0, 0.3 * radius_px, 2)
             radius_px = float(np.clip(radius_px * rng.uniform(0.2, 0.7), 0.4 * mm, 3 * mm))
-        if kind == "calcified" or (kind == "treated" and rng.random() < 0.45):
+        if kind == "calcified":
             tumors.calcified(rng, scene, centre, radius_px)
+            for crumb in rng.normal(centre, radius_px + mm, (rng.integers(15) if rng.random() < 0.4 else 0, 2)):
+                lesions.seed(rng, scene, crumb, "subretinal_seed")
         elif kind == "regressing":
             tumors.regressing(rng, scene, centre, radius_px)
-        elif kind != "scar":
+        else:
             tumors.dome(rng, scene, centre, radius_px, translucent=kind == "spot" or rng.random() < 0.1)
 
 

@@ -12,7 +12,7 @@ from rbkeras.core.geometry import Array, above, resized
 from rbkeras.core.networks import INPUT_SIZES, MAPS
 from rbkeras.drawing import lesions, tumors
 from rbkeras.drawing.scene import Kind, Scene
-from rbkeras.drawing.texture import log_uniform, ramp
+from rbkeras.drawing.texture import log_uniform, noise, ramp
 from rbkeras.inference.bundle import Bundle
 from rbkeras.networks import weights
 from rbkeras.networks.vessels import STRIDE, build_vessels
@@ -86,8 +86,11 @@ def _crop(rng: Generator, item: Item) -> tuple[Array, Array]:
         patch = scene.whole(scene.spot(rng))
         glow = ramp(patch.blob(rng, rng.uniform(25, 70), 0.08), 1.08, 0.92)
         patch.absorb((rng.uniform(1.2, 1.8), rng.uniform(1.4, 2.2), rng.uniform(1.2, 2.0)), glow)
-    if rng.random() < 0.06:  # the gaps in calcium look red beside it
-        tumors.regressing(rng, scene, scene.spot(rng), rng.uniform(30, 80))
+    if rng.random() < 0.14:  # the creases in calcium are dark and red, and are neither vessels nor blood
+        tumors.calcified(rng, scene, scene.spot(rng), rng.uniform(20, 55), vessels=False)
+    if rng.random() < 0.2:
+        grain = noise(rng, _CROP, rng.uniform(1.5, 5)) * ramp(noise(rng, _CROP, 50), -0.5, 1)
+        scene.whole(np.zeros(2)).absorb((1.1, 1.13, 1.08), grain * rng.uniform(0.3, 1.3))  # mottled pigment
     veil = scene.rgb.mean() * rng.uniform(0.7, 1.3, 3).astype(np.float32)
     clear = rng.uniform(0.55, 1.0) if rng.random() < 0.4 else 1.0
     scene.rgb = (scene.rgb * clear + veil * (1 - clear)) * np.exp(rng.normal(0, 0.1, 3)).astype(np.float32)
@@ -96,5 +99,5 @@ def _crop(rng: Generator, item: Item) -> tuple[Array, Array]:
     drawn = cv2.compare(scene.kinds, int(Kind.HEMORRHAGE), cv2.CMP_EQ)
     bare = cv2.compare(scene.kinds, int(Kind.RETINA), cv2.CMP_EQ)
     maps = [vessels & bare & scene.retina, (blood & bare | drawn) & scene.retina]
-    trust = [sure & bare if "vessels" in item.covers else blank, sure if "hemorrhage" in item.covers else blank]
+    trust = [sure if "vessels" in item.covers else blank, sure if "hemorrhage" in item.covers else blank]
     return scene.picture(), resized(np.dstack(maps + trust), (_CROP[0] // STRIDE, _CROP[1] // STRIDE)) / 255

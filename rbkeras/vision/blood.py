@@ -1,16 +1,19 @@
 """OpenCV's part in finding vessels and blood: it holds the networks' maps to what the pixels show."""
 
 import cv2
+import numpy as np
 
 from rbkeras.core.geometry import Array, View
 from rbkeras.vision.regions import Blob, keep
 
 _MIN_VESSEL_PX = 24
+_MAX_VESSEL_PX = 19  # across
 _MIN_SPOT_PX = 6
 
 
 def trace_vessels(likely: Array, sure: Array) -> Array:
-    """A faint stretch counts where it joins a clear one; a dot is no vessel."""
+    """A faint stretch counts where it joins a clear one; a dot is no vessel, and nor is a broad patch."""
+    likely = likely & ~cv2.morphologyEx(likely, cv2.MORPH_OPEN, np.ones((_MAX_VESSEL_PX,) * 2, np.uint8))
     return keep(likely, lambda blob: max(blob.pixels.shape) >= _MIN_VESSEL_PX and blob.peak(sure) > 0)
 
 
