@@ -54,7 +54,7 @@ task:
     dtype: float32
     drop_remainder: false
 trainer:
-  train_steps: 700
+  train_steps: 500
   validation_steps: -1
   max_to_keep: 1
   optimizer_config:

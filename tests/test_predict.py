@@ -5,15 +5,19 @@ import shutil
 import numpy as np
 import pytest
 from helpers import dice, true_shapes, write_labelme, write_photo
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import rbkeras
-from rbkeras.core.findings import Box
+from rbkeras.core.findings import Box, Marks
 from rbkeras.core.settings import Thresholds
 from rbkeras.drawing import lesions
 from rbkeras.drawing.cases import at_mm, drawn_eye, glance
 from rbkeras.drawing.scene import Kind
+from rbkeras.drawing.texture import noise
 from rbkeras.inference.fusion import find_lesions
 from rbkeras.io.photos import read_mask, read_photo
+from rbkeras.vision.regions import to_findings
 from rbkeras.vision.view import make_view
 
 
@@ -65,6 +69,16 @@ def test_networks_that_disagree_raise_a_doubt(healthy, outlined, boxed):
     maps["lesion"][30:45, 30:45] = outlined
     found = find_lesions(maps, [Box("tumor", 0.95, 200, 200, 300, 300)] * boxed, None, make_view(healthy), Thresholds())
     assert (found.confirmed, bool(found.doubts)) == (outlined and boxed, outlined != boxed)
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 10**6), st.floats(1, 12), st.floats(-2, 2))
+def test_any_maps_give_masks_that_do_not_overlap(healthy, seed, grain, bias):
+    rng, view = np.random.default_rng(seed), make_view(healthy)
+    maps = {name: 1 / (1 + np.exp(bias - 2 * noise(rng, (72, 96), grain))) for name in ("lesion", "scar", "seed_cloud")}
+    masks = find_lesions(maps, None, None, view, Thresholds()).masks
+    assert (sum(mask > 0 for mask in masks.values()) <= (view.retina > 0)).all()
+    assert all(region.area_px > 0 for region in to_findings(Marks(masks), view).tumors)
 
 
 def test_results_follow_the_contract(clinic):

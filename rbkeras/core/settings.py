@@ -31,6 +31,7 @@ class Thresholds:
 
     lesion: float = 0.5  # a pixel is tumor or scar
     scar: float = 0.7  # a lesion's pixel is scar, and not tumor
+    scar_beside_tumor: float = 0.4  # or is this much likelier scar than the lesion's core
     tumor_peak: float = 0.8  # the refiner stands by a region on its own
     tumor_sure: float = 0.9  # and is sure enough for the finding "tumor"
     tumor_hint: float = 0.3  # a lesion may hide a tumor
@@ -44,8 +45,9 @@ class Thresholds:
     cloud: float = 0.7
     cloud_min_mm2: float = 8.0
     dense_cloud_mm2: float = 30.0
-    seed: float = 0.4
-    seed_sure: float = 0.6
+    seed: float = 0.38
+    seed_anchor: float = 0.6  # a photo's best seed must reach this
+    seed_sure: float = 0.55
     vessel: float = 0.3
     bleed: float = 0.5
     blood_spot: float = 0.5

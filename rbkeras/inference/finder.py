@@ -15,8 +15,9 @@ from rbkeras.inference.outputs import chances, detect_boxes, detect_seeds, marke
 from rbkeras.inference.runner import Runner
 from rbkeras.vision.blood import confirm_blood, trace_vessels
 from rbkeras.vision.rays import seed_regions
+from rbkeras.vision.regions import keep
 
-_RIM_PX = 12  # the lens's edge glitters
+_CRUMB_MM2 = 0.6
 _SEED_CLEARANCE = np.ones((9, 9), np.uint8)  # nearer than this, a speck is a knob of the tumor
 
 
@@ -55,19 +56,29 @@ class Finder:
             doubts=tuple(lesions.doubts),
         )
 
-    def with_seeds(self, marks: Marks, view: View) -> Marks:
+    def with_seeds(self, marks: Marks, view: View, fixed_outlines: bool = False) -> Marks:
+        """Unless the outlines are a person's, a crumb of tumor that the seed detector claims becomes a seed."""
         if "seeds" not in self.bundle.parts:
             return marks
         tumor = marks.masks["tumor"]
         specks = detect_seeds(self._runner, view, seed_regions(view, tumor, INPUT_SIZES["seeds"][0]), self._limits)
-        taken = tumor | marks.masks["scar"] | ~(view.retina & view.field.mask(VIEW_SIZE, _RIM_PX))
+        centres = np.zeros_like(tumor)
+        spots = [tuple(np.clip(speck.circle.xy, 0, np.array(VIEW_SIZE) - 1).astype(int)[::-1]) for speck in specks]
+        for spot in spots:
+            centres[spot] = 255
+        crumb_px = _CRUMB_MM2 * fusion.px_per_mm(view) ** 2
+        masses = keep(tumor, lambda blob: blob.area_px > crumb_px or not blob.peak(centres))
+        if fixed_outlines or not masses.any():
+            masses = tumor
+        taken = masses | marks.masks["scar"] | ~view.retina
         if marks.disc:
             taken |= marks.disc.mask(VIEW_SIZE)
         taken = cv2.dilate(taken, _SEED_CLEARANCE)
-        spots = [np.clip(speck.circle.xy, 0, np.array(VIEW_SIZE) - 1).astype(int) for speck in specks]
-        return replace(
-            marks, seeds=tuple(speck for speck, (x, y) in zip(specks, spots, strict=True) if not taken[y, x])
-        )
+        seeds = tuple(speck for speck, spot in zip(specks, spots, strict=True) if not taken[spot])
+        # Faint specks are seeds in the company of a clear one, and dust on their own.
+        if not any(seed.score >= self._limits.seed_anchor for seed in seeds):
+            return replace(marks, seeds=())
+        return replace(marks, masks=marks.masks | {"tumor": masses}, seeds=seeds)
 
     def _maps(self, view: View, landmarks: bool) -> dict[str, Array]:
         """The refiner's maps. Where the bundle has paper 1's network, that one marks the tumors."""

@@ -36,12 +36,14 @@ def find_lesions(
     lesion = marked(maps["lesion"], limits.lesion, view)
     cloud = lesion & marked(maps["seed_cloud"], limits.cloud, view)
     cloud = keep(cloud, lambda blob: blob.area_px >= limits.cloud_min_mm2 * mm**2)
-    flat = lesion & ~cloud & marked(maps["scar"], limits.scar, view)
-    chance[cloud > 0] = 0
+    flat = _flat(lesion & ~cloud, maps["scar"], limits)
     # A dense cloud has a source, and hides the signs that tell a tumor from a scar.
     if cv2.countNonZero(cloud) >= limits.dense_cloud_mm2 * mm**2:
         beside = cv2.dilate(cloud, None)
-        flat = keep(flat, lambda blob: not blob.peak(beside))
+        source = keep(lesion & ~cloud, lambda blob: blob.peak(beside) > 0)
+        flat &= ~source
+        chance = np.where(source > 0, cv2.resize(maps["lesion"], VIEW_SIZE), chance)
+    chance[cloud > 0] = 0
     candidates = lesion & ~cloud & ~flat
     nerve = disc.mask(VIEW_SIZE, -0.15 * mm) if disc else np.zeros_like(lesion)
 
@@ -70,6 +72,18 @@ def find_lesions(
     fused += [replace(box, score=box.score / 2) for box in unmatched]
     soft = cv2.convertScaleAbs(chance, alpha=255) & view.retina
     return Lesions({"tumor": tumor, "scar": scar, "seed_cloud": cloud}, soft, fused, confirmed, doubts)
+
+
+def _flat(solid: Array, scar_chance: Array, limits: Thresholds) -> Array:
+    """Scar only when sure, unless the lesion has a clear core of tumor, against which its scar shows sooner."""
+    flat = np.zeros_like(solid)
+    if solid.any():
+        chance = cv2.resize(scar_chance, VIEW_SIZE)
+        for blob in blobs(solid):
+            core = np.percentile(chance[blob.window][blob.pixels > 0], 5)
+            level = min(limits.scar, float(core) + limits.scar_beside_tumor)
+            flat[blob.window] |= blob.pixels * (chance[blob.window] > level)
+    return flat
 
 
 def _agree(box: Box, own: Box) -> bool:

@@ -1,18 +1,21 @@
 """Asking the networks about a view, and putting their answers into its pixels."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from rbkeras.core.findings import Box, SeedKind, Speck
-from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, View, resized
+from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, View, halved, resized
 from rbkeras.core.networks import CLASSES, INPUT_SIZES, LOGIT_STEPS, MAPS
 from rbkeras.core.settings import Thresholds
 from rbkeras.inference.runner import Runner
 from rbkeras.vision.specks import prominence
 
 _CHANCE = (1 / (1 + np.exp((128 - np.arange(256)) / LOGIT_STEPS))).astype(np.float32)
+_APART_PX, _MOST_SEEDS = 7, 200
 _KIND_SHARE = 0.7
 _CLEAR = 3.0  # the prominence from which a seed keeps its whole score
 
@@ -42,11 +45,23 @@ def detect_boxes(runner: Runner, view: View, thresholds: Thresholds) -> list[Box
 
 
 def detect_seeds(runner: Runner, view: View, tiles: Sequence[tuple[int, int]], thresholds: Thresholds) -> list[Speck]:
-    """`tiles` are top left corners."""
+    """`tiles` are top left corners. They are searched again at half size, where a large soft seed looks like a speck."""
     if not tiles:
         return []
+    half, side = halved(view.rgb), INPUT_SIZES["seeds"][0]
+    coarse = {(left // (2 * side) * side, min(top // (2 * side) * side, len(half) - side)) for left, top in tiles}
+    specks = _specks(runner, view.rgb, tiles, thresholds)
+    specks += [replace(s, circle=s.circle.resized(2)) for s in _specks(runner, half, sorted(coarse), thresholds)]
+    kept: list[Speck] = []
+    for speck in sorted(specks, key=lambda speck: -speck.score):
+        if all(math.dist(speck.circle.xy, other.circle.xy) > _APART_PX for other in kept[:_MOST_SEEDS]):
+            kept.append(speck)
+    return kept[:_MOST_SEEDS]
+
+
+def _specks(runner: Runner, rgb: Array, tiles: Sequence[tuple[int, int]], thresholds: Thresholds) -> list[Speck]:
     side = INPUT_SIZES["seeds"][0]
-    found = runner.run("seeds", [view.rgb[top : top + side, left : left + side] for left, top in tiles])
+    found = runner.run("seeds", [rgb[top : top + side, left : left + side] for left, top in tiles])
     corners = np.concatenate([f["boxes"][:, [1, 0, 3, 2]] + tile * 2 for f, tile in zip(found, tiles, strict=True)])
     by_kind = np.concatenate([f["scores"] for f in found])
     scores = 1 - np.prod(1 - by_kind, axis=1)  # of being a seed of any kind
@@ -55,7 +70,7 @@ def detect_seeds(runner: Runner, view: View, tiles: Sequence[tuple[int, int]], t
         left, top, right, bottom = corners[index].tolist()
         circle = Circle((left + right - 1) / 2, (top + bottom - 1) / 2, (right - left + bottom - top) / 2)
         # The network knows a seed's shape better than how faint is too faint.
-        score = float(scores[index] * min(prominence(view.rgb, circle.xy) / _CLEAR, 1.0) ** 0.3)
+        score = float(scores[index] * min(prominence(rgb, circle.xy) / _CLEAR, 1.0) ** 0.3)
         if score >= thresholds.seed:
             specks.append(Speck(circle, round(score, 2), score >= thresholds.seed_sure, _kind(by_kind[index])))
     return specks

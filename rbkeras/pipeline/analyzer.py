@@ -113,7 +113,7 @@ class Analyzer:
         if tumors_only:
             return Analysis(PhotoResult(name, "ok"), view, marks)
         if marks.seeds is None and (has_tumor or eye_has_tumor or marks.masks["seed_cloud"].any()):
-            marks = self._finder.with_seeds(marks, view)
+            marks = self._finder.with_seeds(marks, view, fixed_outlines=labels is not None)
         return Analysis(
             PhotoResult(name, "ok", corrected=labels is not None, findings=to_findings(marks, view)), view, marks
         )

@@ -23,7 +23,7 @@ from rbkeras.training.refiner import compile_cosine, map_files
 from rbkeras.training.run import Run, TrainOptions
 
 BATCH = 16
-STEPS = 5000
+STEPS = 4000
 _CROP = (128, 128)
 
 
