@@ -120,6 +120,13 @@ def test_a_photo_without_the_disc_borrows_scale_and_distance(tmp_path):
     assert second.tumors[0].to_disc_mm == pytest.approx(first.tumors[0].to_disc_mm, rel=0.12)
 
 
+def test_a_photo_is_not_normal_where_its_neighbour_shows_a_tumor(tmp_path):
+    write_photo(tmp_path / "in/OD/1.png", drawn_eye(4, [(-3.0, 2.0, 3.0)]).picture())
+    write_photo(tmp_path / "in/OD/2.png", glance(drawn_eye(4), 0.1))
+    second = rbkeras.predict(tmp_path / "in", tmp_path / "out").photos[1]
+    assert (second.finding, second.group) == ("suspicious", None)
+
+
 def test_photos_that_do_not_register_give_a_lower_bound(tmp_path, sick):
     write_photo(tmp_path / "in/OD/1.png", sick)
     write_photo(tmp_path / "in/OD/2.png", drawn_eye(31, [(2, 4, 4.0)]).picture()[::-1].copy())

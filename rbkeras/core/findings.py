@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from rbkeras.core.geometry import Array, Circle, Placement
@@ -101,3 +102,9 @@ class Findings:
     boxes: tuple[Box, ...] = ()
     confirmed: bool = True
     doubts: tuple[str, ...] = ()
+
+    def shows(self, points: Array) -> bool:
+        """Whether all of these places lie on the retina that could be seen."""
+        retina = np.reshape(np.array(self.retina, np.float32), (-1, 2))
+        margin_px = 0.005 * self.field.diameter_px
+        return all(cv2.pointPolygonTest(retina, point, True) > margin_px for point in points.tolist())

@@ -38,7 +38,8 @@ class Thresholds:
     tumor_min_mm: float = 0.4
     box_shown: float = 0.05
     box_support: float = 0.15  # the detector agrees with the refiner
-    box_alone: float = 0.7  # the detector stands by a tumor on its own
+    box_pull: float = 5.0  # in log odds, for a box with a score of 1
+    box_alone: float = 0.75  # the detector stands by a tumor on its own
     scar_min_mm2: float = 1.0
     disc: float = 0.5
     fovea: float = 0.2

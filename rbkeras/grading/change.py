@@ -92,7 +92,7 @@ class Visits:
         assert seen is not None
         is_later, outline = self.later(seen[0]), self.findings[seen[0]].tumors[seen[1]].points
         places = {p: mosaic.between(seen[0], p)(outline) for p in mosaic.to_root if self.later(p) != is_later}
-        showing = [photo for photo, place in places.items() if in_view(place, self.findings[photo])]
+        showing = [photo for photo, place in places.items() if self.findings[photo].shows(place)]
         other = "earlier" if is_later else "later"
         change: Change
         if not showing:
@@ -124,9 +124,3 @@ def judge(before: Size, after: Size, repeatability: float) -> tuple[Change, str]
     if limit > MAX_REPEATABILITY:
         return "cannot tell", f"its diameter repeats only to within {limit:.0%}"
     return "stable", f"no change beyond {limit:.0%}"
-
-
-def in_view(outline: Array, found: Findings) -> bool:
-    retina = np.reshape(np.array(found.retina, np.float32), (-1, 2))
-    margin_px = 0.005 * found.field.diameter_px
-    return all(cv2.pointPolygonTest(retina, point, True) > margin_px for point in outline.tolist())

@@ -1,6 +1,7 @@
 """What a photo learns from the photos that register to it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rbkeras.core.findings import Findings, Point
 from rbkeras.core.geometry import Circle
@@ -28,3 +29,10 @@ def borrow(
             scale = (scales[other].mm_per_px / way.zoom, paths[other])
     tumors = tuple(way(tumor.points) for other, way in ways.items() for tumor in findings[other].tumors)
     return Borrowed(disc, fovea, tumors, scale)
+
+
+def with_missed_tumor(found: Findings, borrowed: Borrowed) -> Findings:
+    """A photo is not normal when another one shows a tumor at a place that it has in view."""
+    if found.tumors or not any(found.shows(tumor.mean(0, keepdims=True)) for tumor in borrowed.tumors):
+        return found
+    return replace(found, doubts=(*found.doubts, "another photo of this eye shows a tumor at a place in this one"))

@@ -7,10 +7,12 @@ import cv2
 import numpy as np
 
 from rbkeras.core.findings import Box, Point
-from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, View, equal_area_circle
+from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, View, equal_area_circle, round_kernel
 from rbkeras.core.settings import DISC_MM, FIELD_MM, Thresholds
 from rbkeras.inference.outputs import marked
 from rbkeras.vision.regions import Blob, blobs, keep
+
+_FRINGE_MM = 2.0  # a lesion thinner than this along a cloud is the cloud's own fringe
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,7 @@ def find_lesions(
 ) -> Lesions:
     """`boxes` are the detector's tumors, or None without a detector."""
     mm = px_per_mm(view)
+    maps = _swayed(maps, boxes or (), limits)
     chance = cv2.resize(maps["lesion"] * (1 - maps["scar"]), VIEW_SIZE)
     lesion = marked(maps["lesion"], limits.lesion, view)
     cloud = lesion & marked(maps["seed_cloud"], limits.cloud, view)
@@ -40,8 +43,10 @@ def find_lesions(
     # A dense cloud has a source, and hides the signs that tell a tumor from a scar.
     if cv2.countNonZero(cloud) >= limits.dense_cloud_mm2 * mm**2:
         beside = cv2.dilate(cloud, None)
-        source = keep(lesion & ~cloud, lambda blob: blob.peak(beside) > 0)
-        flat &= ~source
+        touching = keep(lesion & ~cloud, lambda blob: blob.peak(beside) > 0)
+        source = cv2.morphologyEx(touching, cv2.MORPH_OPEN, round_kernel(int(_FRINGE_MM * mm) | 1))
+        cloud |= touching & ~source
+        flat &= ~touching
         chance = np.where(source > 0, cv2.resize(maps["lesion"], VIEW_SIZE), chance)
     chance[cloud > 0] = 0
     candidates = lesion & ~cloud & ~flat
@@ -61,7 +66,10 @@ def find_lesions(
         fused.append(_blend(own, agreeing, blob.mean(chance)))
         unmatched = [box for box in unmatched if box not in agreeing]
     tumor &= view.retina & ~cloud
-    scar = keep(lesion & ~(tumor | cloud | nerve), lambda blob: blob.area_px >= limits.scar_min_mm2 * mm**2)
+    sure = marked(maps["lesion"], limits.tumor_peak, view)
+    scar = keep(
+        lesion & ~(tumor | cloud | nerve), lambda b: b.area_px >= limits.scar_min_mm2 * mm**2 and b.peak(sure) > 0
+    )
 
     if tumor.any() and not confirmed:
         doubts.append("a lesion is outlined, but the refiner and the detector are not both sure that it is a tumor")
@@ -72,6 +80,18 @@ def find_lesions(
     fused += [replace(box, score=box.score / 2) for box in unmatched]
     soft = cv2.convertScaleAbs(chance, alpha=255) & view.retina
     return Lesions({"tumor": tumor, "scar": scar, "seed_cloud": cloud}, soft, fused, confirmed, doubts)
+
+
+def _swayed(maps: dict[str, Array], boxes: Sequence[Box], limits: Thresholds) -> dict[str, Array]:
+    """In and near a tumor's box, the odds that a lesion is scar or cloud fall with the box's score."""
+    vote = np.zeros_like(maps["lesion"])
+    rows, columns = (axis * (VIEW_SIZE[0] / vote.shape[1]) for axis in np.ogrid[0.5 : len(vote), 0.5 : vote.shape[1]])
+    for box in (box for box in boxes if box.score >= limits.box_support):
+        (x, y), (width, height) = box.corners.reshape(2, 2).mean(0), np.maximum(box.corners[2:] - box.corners[:2], 1)
+        outward = 2 * np.hypot((columns - x) / width, (rows - y) / height)  # 1 on the ellipse in the box
+        vote = np.maximum(vote, box.score * np.clip((1.4 - outward) / 0.6, 0, 1), dtype=np.float32)
+    kept = np.exp(-limits.box_pull * vote)
+    return maps | {name: maps[name] * kept / (1 - maps[name] * (1 - kept)) for name in ("scar", "seed_cloud")}
 
 
 def _flat(solid: Array, scar_chance: Array, limits: Thresholds) -> Array:
@@ -116,7 +136,10 @@ def find_disc(
         return None, [replace(box, score=0.4 * box.score) for box in boxes or ()][:1]
     box, blob = max(sized, key=lambda pair: pair[0].score)
     circle = equal_area_circle(blob.pixels)
-    disc = replace(circle, x=circle.x + box.left, y=circle.y + box.top)
+    # Every millimetre rests on this diameter, so the detector's is averaged in where it is sure of the same disc.
+    widths = [b.area**0.5 for b in boxes or () if b.score > 0.5 and b.overlap(box) > 0.35]
+    diameter = 0.6 * circle.diameter_px + 0.4 * widths[0] if widths else circle.diameter_px
+    disc = Circle(circle.x + box.left, circle.y + box.top, diameter)
     return disc if box.score >= limits.disc else None, [box]
 
 

@@ -16,13 +16,18 @@ from rbkeras.vision.specks import prominence
 
 _CHANCE = (1 / (1 + np.exp((128 - np.arange(256)) / LOGIT_STEPS))).astype(np.float32)
 _APART_PX, _MOST_SEEDS = 7, 200
+_SECOND_LOOK = 0.15
 _KIND_SHARE = 0.7
 _CLEAR = 3.0  # the prominence from which a seed keeps its whole score
 
 
 def chances(runner: Runner, network: str, view: View) -> dict[str, Array]:
     """Each map as probabilities, at the network's own size."""
-    maps = runner.run(network, [resized(view.rgb, INPUT_SIZES[network])])[0]["maps"]
+    image = resized(view.rgb, INPUT_SIZES[network])
+    maps = runner.run(network, [image])[0]["maps"]
+    # Anything that might be a lesion gets a second look, in the mirror. Healthy photos are spared the time.
+    if network == "refiner" and _CHANCE[maps[..., 0].max()] > _SECOND_LOOK:
+        maps = cv2.addWeighted(maps, 0.5, cv2.flip(runner.run(network, [cv2.flip(image, 1)])[0]["maps"], 1), 0.5, 0)
     return {name: cv2.LUT(plane, _CHANCE) for name, plane in zip(MAPS[network], cv2.split(maps), strict=True)}
 
 

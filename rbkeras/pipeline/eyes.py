@@ -8,7 +8,7 @@ from rbkeras.core.results import EyeResult, EyeTumor, Measurements, PhotoResult
 from rbkeras.core.source import Source
 from rbkeras.grading.eye import grade_eye
 from rbkeras.grading.measure import measure
-from rbkeras.grading.neighbours import borrow
+from rbkeras.grading.neighbours import borrow, with_missed_tumor
 from rbkeras.grading.photo import grade_photo
 from rbkeras.grading.pooling import MAX_EXAM, Eye
 from rbkeras.grading.scale import choose_scale
@@ -40,6 +40,7 @@ def assemble_eye(
     for mosaic in mosaics:
         for photo in mosaic.to_root:
             borrowed = borrow(photo, mosaic, findings, own_scales, paths)
+            usable[photo] = replace(usable[photo], findings=with_missed_tumor(findings[photo], borrowed))
             scale = choose_scale(findings[photo], sources[photo], analyzer.settings, borrowed.scale)
             measured[photo] = measure(findings[photo], scale, eye.side, borrowed)
     graded = {paths[photo]: grade_photo(usable[photo], measured[photo], analyzer.tree) for photo in measured}
