@@ -11,7 +11,7 @@ import numpy as np
 from probes import Case
 
 import rbkeras
-from rbkeras.core.geometry import Array, equal_area_circle
+from rbkeras.core.geometry import Array, equal_area_circle, outlines
 from rbkeras.io.photos import write_image
 from rbkeras.vision.registration import MIN_EVIDENCE, align, texture_of
 from rbkeras.vision.sphere import Warp, shift
@@ -27,9 +27,14 @@ def measure(cases: Sequence[Case], work: Path) -> dict[str, Any]:
 
 
 def _alignment(cases: Sequence[Case]) -> dict[str, Any]:
-    """Registration sees pixels alone, so the labelled disc is a landmark that it did not use."""
+    """Registration is given no disc, so the labelled disc is a landmark that it did not use."""
     views = {case: view for case in cases if (view := case.analysis.view)}
-    textures = {case: texture_of(view.rgb, view.field) for case, view in views.items()}
+    textures = {
+        case: texture_of(
+            view.rgb, view.field, outlines(case.analysis.marks.masks["tumor"]) if case.analysis.marks else ()
+        )
+        for case, view in views.items()
+    }
     same, strangers = [], []
     for first, second in combinations(cases, 2):
         rows = first.source.row, second.source.row
@@ -69,16 +74,15 @@ def _repeatability(cases: Sequence[Case], work: Path) -> dict[str, Any]:
                 for t in comparison.tumors
                 if t.before and t.after and not (t.before.cut_by_field or t.after.cut_by_field)
             ]
-            changes += [
-                (abs(t.diameter_change), t.change, f"{first.name} {second.name} {t.before.diameter_mm}") for t in whole
-            ]
-    sizes = [size for size, _, _ in changes]
-    percentiles = {f"{level}th percentile": float(np.percentile(sizes, level)) for level in (50, 90, 95)}
-    return {
-        "pairs": len(sizes),
-        "called": Counter(change for _, change, _ in changes),
-        "worst": sorted(changes)[-8:],
-    } | percentiles
+            changes += whole
+    figures: dict[str, Any] = {"called": Counter(tumor.change for tumor in changes)}
+    for name, alike in (("alike", True), ("different", False)):
+        sizes = [abs(tumor.diameter_change) for tumor in changes if tumor.looks_alike == alike]
+        figures[name] = {
+            "pairs": len(sizes),
+            "median, 90th and 100th percentile": np.percentile(sizes or [0], (50, 90, 100)).tolist(),
+        }
+    return figures
 
 
 def _copies(cases: Sequence[Case], work: Path) -> dict[str, Counter[str]]:

@@ -52,4 +52,4 @@ class Thresholds:
     vessel: float = 0.3
     bleed: float = 0.5
     blood_spot: float = 0.5
-    repeatability: float = 0.2  # the share by which an unchanged tumor's diameter may seem to change
+    repeatability: float = 0.15  # the share by which an unchanged tumor's diameter may seem to change

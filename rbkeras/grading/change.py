@@ -1,17 +1,18 @@
 """What became of each tumor between two visits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import cv2
 import numpy as np
 
-from rbkeras.core.findings import Findings
-from rbkeras.core.geometry import Array
+from rbkeras.core.findings import Findings, Region
+from rbkeras.core.geometry import VIEW_SIZE, Array
 from rbkeras.core.results import PhotoResult
-from rbkeras.grading.measure import caliper_px
-from rbkeras.vision.mosaic import Mosaic, Sighted, overlap, same_tumors
+from rbkeras.grading.measure import caliper_px, distance_px
+from rbkeras.vision.difference import reconcile
+from rbkeras.vision.mosaic import Mosaic, Sighted, overlap, same_tumors, view_to_photo
 
 Change = Literal["new", "grown", "stable", "shrunk", "gone", "not in view", "cannot tell"]
 MAX_REPEATABILITY = 0.2
@@ -33,6 +34,7 @@ class TumorChange:
     before: Size | None
     after: Size | None
     diameter_change: float | None = None  # as a share of the diameter before
+    looks_alike: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Visits:
 
     photos: Sequence[PhotoResult]
     findings: Sequence[Findings]
+    view: Callable[[int], Array]
     first_after: int
     repeatability: float
 
@@ -81,12 +84,27 @@ class Visits:
     def _matched(self, mosaic: Mosaic, first: Sighted, second: Sighted) -> TumorChange:
         """The later outline is carried into the earlier photo, so that neither disc's error enters the change."""
         before, seen = self._size(first), self._size(second)
-        old = self.findings[first[0]].tumors[first[1]].points
-        new = mosaic.between(second[0], first[0])(self.findings[second[0]].tumors[second[1]].points).astype(np.float32)
+        earlier, later = self.findings[first[0]], self.findings[second[0]]
+        into_view = view_to_photo(earlier).reversed()
+        back = mosaic.between(second[0], first[0]).then(into_view)
+        aligned = view_to_photo(later).then(back).image(self.view(second[0]), VIEW_SIZE)
+        old = into_view(earlier.tumors[first[1]].points).astype(np.float32)
+        new = back(later.tumors[second[1]].points).astype(np.float32)
+        alike = True  # a person's outlines are taken as they are
+        if not (self.photos[first[0]].corrected or self.photos[second[0]].corrected):
+            field = earlier.placement.circle_to_view(earlier.field)
+            new, alike = reconcile(old, new, self.view(first[0]), aligned, field)
         ratio = caliper_px(new) / max(caliper_px(old), 1.0)
         area = before.area_mm2 * cv2.contourArea(new) / max(cv2.contourArea(old), 1.0)
         after = Size(seen.photo, round(before.diameter_mm * ratio, 2), round(area, 2), seen.cut_by_field)
-        return TumorChange(*judge(before, after, self.repeatability), before, after, round(ratio - 1, 3))
+        change, text = judge(before, after, self.repeatability)
+        # Where the pictures differ, good news needs more than an outline: scar and tumor are easily confused.
+        scarred = any(_borders(found.tumors[seen[1]], found) for found, seen in ((earlier, first), (later, second)))
+        if not alike and (change == "stable" or (change == "shrunk" and scarred)):
+            change, text = "cannot tell", "the tumor or its surroundings look different, so its outlines may mislead"
+        elif not alike and change == "grown" and scarred:
+            text += ", though some of that may be scar"
+        return TumorChange(change, text, before, after, round(ratio - 1, 3), alike)
 
     def _alone(self, mosaic: Mosaic, seen: Sighted | None) -> TumorChange:
         assert seen is not None
@@ -110,6 +128,13 @@ class Visits:
     def _veiled(self, photo: int, place: Array) -> bool:
         found = self.findings[photo]
         return any(overlap(place, region.points) > 0.1 for region in (*found.clouds, *found.bleeds))
+
+
+def _borders(tumor: Region, found: Findings) -> bool:
+    """Whether a scar or a cloud touches the tumor."""
+    near_px = 0.01 * found.field.diameter_px
+    veils = (*found.scars, *found.clouds)
+    return any(distance_px(veil.points, point) < near_px for veil in veils for point in tumor.points)
 
 
 def judge(before: Size, after: Size, repeatability: float) -> tuple[Change, str]:

@@ -50,7 +50,7 @@ def detect_boxes(runner: Runner, view: View, thresholds: Thresholds) -> list[Box
 
 
 def detect_seeds(runner: Runner, view: View, tiles: Sequence[tuple[int, int]], thresholds: Thresholds) -> list[Speck]:
-    """`tiles` are top left corners. They are searched again at half size, where a large soft seed looks like a speck."""
+    """`tiles` are top left corners. A second search at half size makes large soft seeds look like specks."""
     if not tiles:
         return []
     half, side = halved(view.rgb), INPUT_SIZES["seeds"][0]

@@ -121,7 +121,7 @@ def _compare(
     def link(start: int, end: int) -> Warp | None:
         return None if {sides[start], sides[end]} == {"right", "left"} else links(start, end)
 
-    visits = Visits(photos, links.findings, first_after, repeatability)
+    visits = Visits(photos, links.findings, links.view, first_after, repeatability)
     mosaics = build_mosaics(len(photos), link, tries=len(photos))
     shared = [mosaic for mosaic in mosaics if visits.spans_both(mosaic)]
     if not shared:

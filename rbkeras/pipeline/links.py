@@ -35,7 +35,9 @@ class Links:
             raise RbkerasError(f"{file}: {error}. Run predict again to restore it.") from error
 
     def __call__(self, start: int, end: int) -> Warp | None:
-        key = short_digest(__version__, "link", self._photos[start].pixels, self._photos[end].pixels)
+        key = short_digest(
+            __version__, "link", [(self._photos[i].pixels, self.findings[i].tumors) for i in (start, end)]
+        )
         known = self._cache.recall(key)
         if known is None:
             turn = register(self._texture(start), self._texture(end))
@@ -53,4 +55,7 @@ class Links:
         return shift(self.findings[index].field, texture_field(self._field(index)))
 
     def _read_texture(self, index: int) -> Texture:
-        return texture_of(self.view(index), self._field(index))
+        found = self.findings[index]
+        return texture_of(
+            self.view(index), self._field(index), [found.placement.to_view(t.points) for t in found.tumors]
+        )

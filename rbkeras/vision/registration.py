@@ -1,12 +1,13 @@
 """Aligning two views of one eye from their pixels alone: a coarse search, then many small patches must agree."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, above, resized
+from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, above, filled, resized
 from rbkeras.vision.sphere import Turn, Warp, best_turn, to_globe
 
 _FINE, _COARSE, _PADDED = (320, 240), (107, 80), (192, 144)
@@ -25,13 +26,15 @@ class Texture:
     detail: Array
     mask: Array
     field: Circle
+    bare: "Texture | None" = None  # the same without its tumors
 
     @cached_property
     def coarse(self) -> Array:
         return resized(cv2.GaussianBlur(self.detail, (0, 0), 1.5), _COARSE)
 
 
-def texture_of(view_rgb: Array, field: Circle) -> Texture:
+def texture_of(view_rgb: Array, field: Circle, tumors: Sequence[Array] = ()) -> Texture:
+    """`tumors` are outlines in the view."""
     small = resized(view_rgb, _FINE)
     mask = cv2.erode(above(cv2.extractChannel(small, 0), 6), np.ones((13, 13), np.uint8), borderValue=0)
     weight = mask.astype(np.float32) / 255
@@ -42,7 +45,12 @@ def texture_of(view_rgb: Array, field: Circle) -> Texture:
 
     band = smooth(grey, 1.0) - smooth(grey, 4.0)
     detail = band / (np.sqrt(smooth(band**2, 8.0)) + 0.012) * weight
-    return Texture(detail, mask, texture_field(field))
+    bare = None
+    if len(tumors):
+        covered = np.maximum.reduce([filled(tumor, VIEW_SIZE) for tumor in tumors])
+        rest = cv2.copyTo(view_rgb, ~covered)
+        bare = texture_of(rest, field)
+    return Texture(detail, mask, texture_field(field), bare)
 
 
 def texture_field(field: Circle) -> Circle:
@@ -65,6 +73,10 @@ def align(start: Texture, end: Texture) -> tuple[Turn, float]:
         best = max(best, (turn, evidence), key=lambda found: found[1])
         if evidence >= 2 * MIN_EVIDENCE:
             break
+    # A tumor that has grown misleads the search, and the retina around it may still align.
+    if best[1] < MIN_EVIDENCE and (start.bare or end.bare):
+        bare = align(start.bare or start, end.bare or end)
+        return max(best, bare, key=lambda found: found[1])
     return best
 
 
