@@ -34,7 +34,7 @@ class Thresholds:
     scar_beside_tumor: float = 0.4  # or is this much likelier scar than the lesion's core
     tumor_peak: float = 0.8  # the refiner stands by a region on its own
     tumor_sure: float = 0.9  # and is sure enough for the finding "tumor"
-    tumor_hint: float = 0.3  # a lesion may hide a tumor
+    tumor_hint: float = 0.35  # too faint to outline, and too strong to call normal
     tumor_min_mm: float = 0.4
     box_shown: float = 0.05
     box_support: float = 0.15  # the detector agrees with the refiner
@@ -47,9 +47,10 @@ class Thresholds:
     cloud_min_mm2: float = 8.0
     dense_cloud_mm2: float = 30.0
     seed: float = 0.38
-    seed_anchor: float = 0.6  # a photo's best seed must reach this
+    seed_anchor: float = 0.65  # a photo's best seed must reach this
     seed_sure: float = 0.55
-    vessel: float = 0.3
+    vessel: float = 0.48
+    vessel_sure: float = 0.9
     bleed: float = 0.5
-    blood_spot: float = 0.5
+    blood_spot: float = 0.4
     repeatability: float = 0.15  # the share by which an unchanged tumor's diameter may seem to change

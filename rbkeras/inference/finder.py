@@ -13,7 +13,7 @@ from rbkeras.inference import fusion
 from rbkeras.inference.bundle import Bundle
 from rbkeras.inference.outputs import chances, detect_boxes, detect_seeds, marked
 from rbkeras.inference.runner import Runner
-from rbkeras.vision.blood import confirm_blood, trace_vessels
+from rbkeras.vision.blood import confirm_blood, sharpened, trace_vessels
 from rbkeras.vision.rays import seed_regions
 from rbkeras.vision.regions import keep
 
@@ -97,5 +97,6 @@ class Finder:
             return {"hemorrhage": confirm_blood(bleeds, view)}
         limits, maps = self._limits, chances(self._runner, "vessels", view)
         blood = confirm_blood(bleeds | marked(maps["hemorrhage"], limits.blood_spot, view), view)
-        likely, sure = (marked(maps["vessels"], level, view) for level in (limits.vessel, (1 + limits.vessel) / 2))
+        ridges = sharpened(maps["vessels"])
+        likely, sure = (marked(ridges, level, view) for level in (limits.vessel, limits.vessel_sure))
         return {"hemorrhage": blood, "vessels": trace_vessels(likely, sure)}

@@ -34,28 +34,15 @@ def find_lesions(
 ) -> Lesions:
     """`boxes` are the detector's tumors, or None without a detector."""
     mm = px_per_mm(view)
-    maps = _swayed(maps, boxes or (), limits)
-    chance = cv2.resize(maps["lesion"] * (1 - maps["scar"]), VIEW_SIZE)
     lesion = marked(maps["lesion"], limits.lesion, view)
-    cloud = lesion & marked(maps["seed_cloud"], limits.cloud, view)
-    cloud = keep(cloud, lambda blob: blob.area_px >= limits.cloud_min_mm2 * mm**2)
-    flat = _flat(lesion & ~cloud, maps["scar"], limits)
-    # A dense cloud has a source, and hides the signs that tell a tumor from a scar.
-    if cv2.countNonZero(cloud) >= limits.dense_cloud_mm2 * mm**2:
-        beside = cv2.dilate(cloud, None)
-        touching = keep(lesion & ~cloud, lambda blob: blob.peak(beside) > 0)
-        source = cv2.morphologyEx(touching, cv2.MORPH_OPEN, round_kernel(int(_FRINGE_MM * mm) | 1))
-        cloud |= touching & ~source
-        flat &= ~touching
-        chance = np.where(source > 0, cv2.resize(maps["lesion"], VIEW_SIZE), chance)
-    chance[cloud > 0] = 0
-    candidates = lesion & ~cloud & ~flat
+    candidates, cloud, chance = _sort(lesion, _swayed(maps, boxes or (), limits), view, limits)
+    smallest_px = np.pi / 4 * (limits.tumor_min_mm * mm) ** 2
     nerve = disc.mask(VIEW_SIZE, -0.15 * mm) if disc else np.zeros_like(lesion)
 
     tumor, fused, doubts, confirmed = np.zeros_like(lesion), [], [], False
     unmatched = list(boxes or ())
     for blob in blobs(candidates):
-        if blob.area_px < np.pi / 4 * (limits.tumor_min_mm * mm) ** 2 or blob.mean(nerve) > 127:
+        if blob.area_px < smallest_px or blob.mean(nerve) > 127:
             continue
         own = blob.box("tumor", blob.peak(chance))
         agreeing = [box for box in boxes or () if _agree(box, own)]
@@ -75,11 +62,31 @@ def find_lesions(
         doubts.append("a lesion is outlined, but the refiner and the detector are not both sure that it is a tumor")
     if any(box.score >= limits.box_alone for box in unmatched):
         doubts.append("the detector finds a tumor that the refiner does not outline")
-    if not tumor.any() and scar.any() and cv2.minMaxLoc(chance, scar)[1] >= limits.tumor_hint:
-        doubts.append("a lesion that looks like a scar may hold a tumor")
+    hints = () if tumor.any() else blobs(marked(chance, limits.tumor_hint, view))
+    if any(blob.area_px >= smallest_px and blob.mean(nerve) < 64 for blob in hints):
+        doubts.append("a scar may hold a tumor" if scar.any() else "the refiner sees a faint sign of a tumor")
     fused += [replace(box, score=box.score / 2) for box in unmatched]
     soft = cv2.convertScaleAbs(chance, alpha=255) & view.retina
     return Lesions({"tumor": tumor, "scar": scar, "seed_cloud": cloud}, soft, fused, confirmed, doubts)
+
+
+def _sort(lesion: Array, maps: dict[str, Array], view: View, limits: Thresholds) -> tuple[Array, Array, Array]:
+    """The lesion's pixels that may be tumor, those that are cloud, and the chance of tumor everywhere."""
+    mm = px_per_mm(view)
+    chance = cv2.resize(maps["lesion"] * (1 - maps["scar"]), VIEW_SIZE)
+    cloud = lesion & marked(maps["seed_cloud"], limits.cloud, view)
+    cloud = keep(cloud, lambda blob: blob.area_px >= limits.cloud_min_mm2 * mm**2)
+    flat = _flat(lesion & ~cloud, maps["scar"], limits)
+    # A dense cloud has a source, and hides the signs that tell a tumor from a scar.
+    if cv2.countNonZero(cloud) >= limits.dense_cloud_mm2 * mm**2:
+        beside = cv2.dilate(cloud, None)
+        touching = keep(lesion & ~cloud, lambda blob: blob.peak(beside) > 0)
+        source = cv2.morphologyEx(touching, cv2.MORPH_OPEN, round_kernel(int(_FRINGE_MM * mm) | 1))
+        cloud |= touching & ~source
+        flat &= ~touching
+        chance = np.where(source > 0, cv2.resize(maps["lesion"], VIEW_SIZE), chance)
+    chance[cloud > 0] = 0
+    return lesion & ~cloud & ~flat, cloud, chance
 
 
 def _swayed(maps: dict[str, Array], boxes: Sequence[Box], limits: Thresholds) -> dict[str, Array]:

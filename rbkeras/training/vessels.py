@@ -58,7 +58,7 @@ def _pools(items: Sequence[Item]) -> list[list[Item]]:
 
 def _batch(rng: Generator, pools: Sequence[Sequence[Item]]) -> Batch:
     chosen = [pools[int(rng.integers(len(pools)))] for _ in range(BATCH)]
-    images, targets = zip(*(_crop(rng, pool[rng.integers(len(pool))]) for pool in chosen), strict=True)
+    images, targets = zip(*(_crop(rng, pool[int(rng.integers(len(pool)))]) for pool in chosen), strict=True)
     return np.array(images, np.float32), np.array(targets, np.float32)
 
 

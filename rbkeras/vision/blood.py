@@ -6,9 +6,14 @@ import numpy as np
 from rbkeras.core.geometry import Array, View
 from rbkeras.vision.regions import Blob, keep
 
-_MIN_VESSEL_PX = 24
+_MIN_VESSEL_PX = 16
 _MAX_VESSEL_PX = 19  # across
 _MIN_SPOT_PX = 6
+
+
+def sharpened(chance: Array) -> Array:
+    """An unsharp mask lifts faint vessels out of the map, and parts those that run side by side."""
+    return cv2.addWeighted(chance, 3, cv2.GaussianBlur(chance, (0, 0), 1.5), -2, 0)
 
 
 def trace_vessels(likely: Array, sure: Array) -> Array:
