@@ -83,8 +83,8 @@ class _Reading:
                 doubtful_needed = {1: 1, 0: DOUBTFUL_SEEDS, -1: len(seeds) + 1}[self.lean]
                 if any(seed.sure for seed in seeds) or len(seeds) >= doubtful_needed:
                     gaps = [seed.to_tumor_mm for seed in seeds if seed.to_tumor_mm is not None]
-                    gap = max(gaps, default=None) if group == far else min(gaps, default=None)
-                    if gap is None or near == far or (group == near and gap > 3):
+                    gap = max((gap for gap in gaps if (gap > 3) == (group == far)), default=None)
+                    if gap is None or near == far:
                         yield group, f"there are seeds ({len(seeds)} in {_name(path)})", path
                     else:
                         yield group, f"seeds lie {text} a tumor ({_figure(gap, 3, path)})", path

@@ -36,6 +36,7 @@ def find_lesions(
     mm = px_per_mm(view)
     lesion = marked(maps["lesion"], limits.lesion, view)
     candidates, cloud, chance = _sort(lesion, _swayed(maps, boxes or (), limits), view, limits)
+    unswayed = cv2.resize(maps["lesion"] * (1 - maps["scar"]), VIEW_SIZE)
     smallest_px = np.pi / 4 * (limits.tumor_min_mm * mm) ** 2
     nerve = disc.mask(VIEW_SIZE, -0.15 * mm) if disc else np.zeros_like(lesion)
 
@@ -50,7 +51,7 @@ def find_lesions(
         if own.score >= limits.tumor_peak or support >= limits.box_alone:
             cv2.fillPoly(tumor, [blob.border], 255)
             confirmed |= support >= limits.box_support and own.score >= limits.tumor_sure
-        fused.append(_blend(own, agreeing, blob.mean(chance)))
+        fused.append(_blend(_core(blob, unswayed), agreeing, blob.mean(chance)))
         unmatched = [box for box in unmatched if box not in agreeing]
     tumor &= view.retina & ~cloud
     sure = marked(maps["lesion"], limits.tumor_peak, view)
@@ -117,8 +118,17 @@ def _agree(box: Box, own: Box) -> bool:
     return box.overlap(own) > 0.15
 
 
+def _core(blob: Blob, chance: Array) -> Box:
+    """The box around what the refiner is surest of. An outline errs wide, for safety; a box need not."""
+    core = next(blobs(blob.pixels * (chance[blob.window] >= 0.8 * blob.peak(chance))))
+    whole = blob.box("tumor", 0)
+    if core.area_px < 0.2 * blob.area_px:
+        return whole
+    return Box("tumor", 0, *(core.box("tumor", 0).corners + np.tile(whole.corners[:2], 2)).tolist())
+
+
 def _blend(own: Box, agreeing: Sequence[Box], certainty: float) -> Box:
-    """The outline's box, which is the tighter of the two, with a score that needs both networks."""
+    """The refiner's box, which is the tighter of the two, with a score that needs both networks."""
     best = max((box.score * box.overlap(own) ** 0.5 for box in agreeing), default=0.0)
     return replace(own, score=(certainty + best) / 2)
 
