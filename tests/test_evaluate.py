@@ -74,10 +74,10 @@ def test_dice_and_seeds_leave_out_what_the_definitions_do():
 
 def test_the_whole_evaluation_and_healthy_photos_leave_dice_alone(tmp_path, dataset):
     rbkeras.predict(dataset, tmp_path / "all")
-    rbkeras.segment([dataset.parent / f"p{patient}" for patient in range(4)], tmp_path / "sick")
+    rbkeras.predict([dataset.parent / f"p{patient}" for patient in range(4)], tmp_path / "sick")
     whole, sick = (rbkeras.evaluate(tmp_path / name, dataset) for name in ("all", "sick"))
     assert (whole.photos, whole.patients, sick.photos) == (12, 6, 8)
-    assert whole.measures["tumor_dice"].value == pytest.approx(sick.measures["tumor_dice"].value, abs=0.005)
+    assert whole.measures["tumor_dice"].value == pytest.approx(sick.measures["tumor_dice"].value)
     assert whole.measures["tumor_dice"].low > 0.85
     assert whole.tables["eye"].rows["Tumor detected"].true_positives == 8
     assert json.loads((tmp_path / "all/evaluation/evaluation.json").read_text())["unseen"]

@@ -11,6 +11,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import cv2
@@ -70,11 +72,18 @@ def python(*arguments: object) -> None:
 
 
 def paper_network_s() -> float:
+    """In a process of its own, without oneDNN, which is far slower on this network's wide kernels."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_time_paper_network).result()
+
+
+def _time_paper_network() -> float:
+    os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
     from rbkeras.networks.refiner import build_paper
 
     model, image = build_paper(), np.zeros((1, 320, 480, 3), np.float32)
     model.predict_on_batch(image)
-    return seconds(lambda: model.predict_on_batch(image), 7)
+    return seconds(lambda: model.predict_on_batch(image), 5)
 
 
 def per_pixel_mixture_s(photos: Path) -> tuple[float, float]:
@@ -111,7 +120,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path, help="a folder that does not exist yet")
-    parser.add_argument("--train-steps", type=int, default=600, help="0 leaves training out")
+    parser.add_argument("--train-steps", type=int, default=1500, help="0 leaves training out")
     arguments = parser.parse_args()
     data, work = arguments.data, arguments.work
     if hasattr(os, "sched_setaffinity"):
@@ -131,7 +140,7 @@ def main() -> None:
 
     paper = paper_network_s()
     for job in ("segment", "predict"):
-        show(f"{job}, a photo of {PHOTOS}", command(job, photos, repeats=3) / PHOTOS, paper, "the paper's network")
+        show(f"{job}, a photo of {PHOTOS}", command(job, photos) / PHOTOS, paper, "the paper's network")
     show("predict again, a photo", seconds(lambda: python("-m", "rbkeras", "predict", photos, "--out", out)) / PHOTOS)
     importing = seconds(lambda: python("-c", "import tensorflow"), 3)
     show(

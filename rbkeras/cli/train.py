@@ -1,5 +1,6 @@
 """The training commands."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -83,6 +84,8 @@ def refiner(
         options = _options(
             data, out, start, models, steps=steps, fold=fold, use_all=use_all, seed=seed, overwrite=overwrite
         )
+        if arch == "paper":  # oneDNN is far slower on its wide kernels, and TensorFlow reads this on import
+            os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
         from rbkeras.training.refiner import train_paper, train_refiner
 
         if arch == "paper":
