@@ -29,7 +29,8 @@ def _complete(item: Item, runner: LocalRunner) -> Item:
     maps = dict(zip(MAPS["refiner"], cv2.split(stack), strict=True))
     kinds, fovea, used = item.kinds.copy(), item.fovea, set(item.used)
     for kind, level in ((Kind.DISC, maps["disc"]), (Kind.SCAR, np.minimum(maps["lesion"], maps["scar"]))):
-        found = (level > _EVEN) & (kinds == Kind.RETINA) & (item.retina > 0)
+        # As among labels, the disc wins an overlap: a draft may have marked the glow around it.
+        found = (level > _EVEN) & (kinds < kind) & (item.retina > 0)
         if kind.name.lower() not in item.covers and found.any():
             kinds[found] = kind
             used.add(kind.name.lower())
