@@ -18,6 +18,21 @@ def haze(rng: Generator, scene: Scene) -> None:
     patch.paint(tint(rng, *_VEILS) * rng.uniform(0.6, 1.3), np.clip(thickness, 0, 0.68))
 
 
+def shadow(rng: Generator, scene: Scene) -> None:
+    """Uneven light, and the dark patch that a narrow pupil casts. Both fall on a lesion as on the retina."""
+    patch = scene.whole(scene.spot(rng))
+    dark = cv2.exp(-(patch.blob(rng, scene.px_per_mm * rng.uniform(2.5, 6), 0.08) ** 2)) * max(0, rng.uniform(-0.6, 1))
+    uneven = rng.uniform(0.1, 0.35) * noise(rng, patch.shape, 5 * scene.px_per_mm)
+    patch.absorb((0.4, 0.48, 0.52), np.clip(dark + uneven, -0.3, 1))
+
+
+def bloom(rng: Generator, scene: Scene) -> None:
+    """Whatever is bright glows onto its surroundings, which are no part of it."""
+    glow = blur(scene.rgb, scene.px_per_mm * log_uniform(rng, 0.3, 1.2))
+    share = rng.uniform(0.1, 0.4)
+    scene.rgb = cv2.addWeighted(scene.rgb, 1 - share, glow, share, 0)
+
+
 def pale(rng: Generator, scene: Scene) -> None:
     """A blond fundus under cold light: milky blue, with the retina's pink showing where it is best lit."""
     pixels = (scene.kinds == Kind.DISC).astype(np.uint8)

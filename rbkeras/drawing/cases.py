@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, Size
-from rbkeras.drawing import lesions, tumors
+from rbkeras.drawing import lesions, scars, tumors
 from rbkeras.drawing.fundus import healthy_eye
 from rbkeras.drawing.scene import Scene
 from rbkeras.drawing.texture import blur
@@ -47,7 +47,7 @@ def demo_photos() -> dict[str, Array]:
     for x, y in rng.uniform((-2, 2), (5, 6), (14, 2)):
         lesions.seed(rng, seeded, at_mm(seeded, x, y), "subretinal_seed")
     treated = drawn_eye(6)
-    lesions.scar(rng, treated, at_mm(treated, -3.5, 2.5), 2.8 * treated.px_per_mm)
+    scars.scar(rng, treated, at_mm(treated, -3.5, 2.5), 2.8 * treated.px_per_mm)
     tumors.calcified(rng, treated, at_mm(treated, -3.2, 2.3), 1.7 * treated.px_per_mm)
     advanced = drawn_eye(7)
     tumors.filling(np.random.default_rng(2), advanced)

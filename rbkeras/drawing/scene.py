@@ -43,6 +43,12 @@ class Scene:
                 break
         return point
 
+    def beside_disc(self, rng: Generator, distance_px: float) -> Array:
+        """A random point this far from the disc's centre, or any point where there is no disc."""
+        disc = np.argwhere(self.kinds == Kind.DISC)[:, ::-1]
+        angle = rng.uniform(0, 2 * np.pi)
+        return disc.mean(0) + distance_px * np.array([np.cos(angle), np.sin(angle)]) if len(disc) else self.spot(rng)
+
     def patch(self, centre: Array, reach_px: float) -> "Patch":
         height, width = self.retina.shape
         left, top = np.clip(centre - reach_px, 0, (width - 4, height - 4)).astype(int)

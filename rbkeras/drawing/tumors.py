@@ -39,9 +39,9 @@ def dome(
     colour = lit(rng, patch, tint(rng, *_FLESH), *((1.25, 2.0) if translucent else (1.5, 3.2)))
 
     # On a pale fundus a tumor is no brighter than the retina: only greyer, and set off by its shadow.
-    grey = translucent and radius_px > 0.7 * scene.px_per_mm and patch.ground().mean() > 125 and rng.random() < 0.6
+    grey = translucent and radius_px > 0.7 * scene.px_per_mm and patch.ground().mean() > 115 and rng.random() < 0.7
     if grey:
-        colour = tint(rng, *_GREY) / 200 * patch.ground().mean() * rng.uniform(0.92, 1.12)
+        colour = tint(rng, *_GREY) / 200 * min(patch.ground().mean(), 215) * rng.uniform(0.92, 1.15)
         alpha = edge * rng.uniform(0.7, 0.95)
     if grey or rng.random() < 0.3:
         patch.absorb((0.75, 0.72, 0.72), ramp(distance, rng.uniform(1.15, 1.4), 1.0) * rng.uniform(0.2, 0.9))
@@ -62,9 +62,7 @@ def regressing(rng: Generator, scene: Scene, centre: Array, radius_px: float) ->
     """Bright calcium in dim, glassy tissue. The dim part is the living one, and is easily left out."""
     patch = scene.patch(centre, radius_px * 1.7 + 4)
     distance = patch.blob(rng, radius_px, rng.uniform(0.03, 0.1))
-    glass = (
-        patch.ground() * tint(rng, (145, 125, 115), (135, 130, 115), (150, 120, 100)) / 100 * rng.uniform(0.88, 1.15)
-    )
+    glass = patch.ground() * tint(rng, (145, 125, 115), (135, 130, 115), (150, 120, 100)) * rng.uniform(0.0085, 0.0115)
     shade = 1.05 - 0.12 * distance**2 + 0.04 * fractal(rng, patch.shape, radius_px * 0.4)
     patch.paint(glass, ramp(distance, rng.uniform(1.03, 1.15), 0.88) * rng.uniform(0.65, 0.95), shade)
     if rng.random() < 0.6:
@@ -81,9 +79,11 @@ def remnant(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> No
     white = np.array(cv2.mean(patch.rgb, (distance < 1).astype(np.uint8))[:3], np.float32)
     colour = white * tint(rng, (114, 114, 126), (100, 96, 104), (108, 106, 116), (92, 88, 92)) / 100
     shade = 1.08 - rng.uniform(0.03, 0.18) * distance**2 + 0.025 * fractal(rng, patch.shape, radius_px * 0.3)
-    patch.paint(colour, ramp(distance, 1 + 1 / radius_px, 1 - 1 / radius_px), shade)
-    line = ramp(np.abs(distance - 1.04), max(rng.uniform(0.05, 0.14), 1.5 / radius_px), 0)
-    patch.absorb((0.5, 0.45, 0.35), line * (0.2 + 0.8 * ramp(noise(rng, patch.shape, radius_px * 0.7), -0.5, 1)))
+    patch.paint(colour, ramp(distance, 1 + 2 / radius_px, 1 - 2 / radius_px), shade)
+    ragged = distance + 0.03 * fractal(rng, patch.shape, radius_px * 0.12, 0.8)
+    thickness = ramp(noise(rng, patch.shape, radius_px * 0.7), -0.3, 1.5)
+    line = ramp(np.abs(ragged - 1.03 - 0.06 * thickness) - rng.uniform(0, 0.12) * thickness, 2 / radius_px + 0.02, 0)
+    patch.absorb((0.5, 0.45, 0.35), line * (rng.uniform(0.05, 0.35) + rng.uniform(0.1, 0.65) * thickness))
     if rng.random() < 0.5:
         _flecks(rng, patch, distance, radius_px)
     patch.mark(distance < 1, Kind.TUMOR)

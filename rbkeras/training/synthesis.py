@@ -13,7 +13,7 @@ from numpy.random import Generator
 
 from rbkeras.core.geometry import Array, Circle
 from rbkeras.core.labels import OUTLINED
-from rbkeras.drawing import artefacts, lesions, tumors
+from rbkeras.drawing import artefacts, lesions, scars, tumors
 from rbkeras.drawing.fundus import any_healthy_eye
 from rbkeras.drawing.scene import Kind, Scene
 from rbkeras.drawing.texture import blur, log_uniform, noise
@@ -23,13 +23,14 @@ _LIGHT_SIZE = (24, 18)
 _MAX_CUTOUTS = 2000
 _LESIONS = {  # how often, and the range of the radius in mm
     "spot": (0.18, (0.25, 3.6)),
-    "dome": (0.16, (0.6, 6.5)),
+    "dome": (0.14, (0.6, 6.5)),
     "calcified": (0.12, (0.4, 4.5)),
     "regressing": (0.06, (1.2, 5.0)),
-    "scar": (0.16, (0.7, 7.0)),
-    "treated": (0.14, (1.3, 7.5)),
-    "real": (0.18, (0.6, 6.5)),
+    "scar": (0.18, (0.7, 7.0)),
+    "treated": (0.15, (1.3, 7.5)),
+    "real": (0.17, (0.6, 6.5)),
 }
+_SCARS = (scars.scar, scars.burns, scars.frayed, scars.laser)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +70,7 @@ class Synthesizer:
         for artefact, chance in (
             (artefacts.mottling, 0.15),
             (artefacts.sheen, 0.25),
-            (artefacts.pale, 0 if sick else 0.12),
+            (artefacts.pale, 0 if sick else 0.14),
         ):
             if rng.random() < chance:
                 artefact(rng, scene)
@@ -131,13 +132,15 @@ class Synthesizer:
         span_mm = _LESIONS[kind][1]
         radius_px = mm * max(log_uniform(rng, *span_mm) for _ in range(1 + (rng.random() < 0.5)))
         centre = scene.spot(rng, radius_px * 1.1 if rng.random() < 0.85 else 0)
+        if kind == "spot" and rng.random() < 0.25:  # an infant's first tumors lie near the disc, and often in its glow
+            centre = scene.beside_disc(rng, radius_px + mm * rng.uniform(0.6, 2))
         if kind in ("scar", "treated"):
-            white = rng.random() < 0.5
-            (lesions.burns if white else lesions.scar)(rng, scene, centre, radius_px)
+            draw = _SCARS[rng.choice(4, p=(0.25, 0.25, 0.25, 0.25) if kind == "scar" else (0.25, 0.5, 0.15, 0.1))]
+            draw(rng, scene, centre, radius_px)
             if kind == "scar":
                 return
-            if white and rng.random() < 0.7:
-                tumors.remnant(rng, scene, centre, float(np.clip(radius_px * rng.uniform(0.35, 0.6), 0.5 * mm, 3 * mm)))
+            if draw is scars.burns and rng.random() < 0.75:
+                tumors.remnant(rng, scene, centre, float(np.clip(radius_px * rng.uniform(0.35, 0.7), 0.5 * mm, 3 * mm)))
                 return
             kind = rng.choice(["calcified", "dome"])
             centre = centre + rng.normal(0, 0.3 * radius_px, 2)
@@ -181,19 +184,29 @@ def moved(rng: Generator, item: Item, rgb: Array) -> Scene:
 
 def expose(rng: Generator, scene: Scene) -> Array:
     """What the eye's media and the camera do to a scene."""
-    for artefact, chance in ((artefacts.haze, 0.4), (artefacts.bubble, 0.1), (artefacts.redaction, 0.5)):
+    for artefact, chance in (
+        (artefacts.shadow, 0.45),
+        (artefacts.bloom, 0.3),
+        (artefacts.haze, 0.4),
+        (artefacts.bubble, 0.1),
+        (artefacts.redaction, 0.5),
+    ):
         if rng.random() < chance:
             artefact(rng, scene)
     grey = np.full((3, 3), 1 / 3)
     mixing = np.diag(np.exp(rng.normal(0, (0.07, 0.05, 0.14)))) @ (
         grey + log_uniform(rng, 0.65, 1.25) * (np.eye(3) - grey)
     )
-    scene.rgb = cv2.transform(scene.rgb, mixing * log_uniform(rng, 0.68, 1.28))
+    scene.rgb = cv2.transform(scene.rgb, mixing * log_uniform(rng, 0.68, 1.3))
     if rng.random() < 0.55:
         scene.rgb = blur(scene.rgb, log_uniform(rng, 0.4, 1.6))
     scene.rgb += cv2.merge([noise(rng, scene.kinds.shape, 1) * log_uniform(rng, 0.3, 2.0)] * 3)
     gamma = np.round(255 * (np.arange(256) / 255) ** log_uniform(rng, 0.8, 1.3)).astype(np.uint8)
-    return cv2.LUT(scene.picture(), gamma)
+    rgb = cv2.LUT(scene.picture(), gamma)
+    if rng.random() < 0.3:
+        packed = cv2.imencode(".jpg", rgb[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 96))))[1]
+        rgb = cv2.copyTo(cv2.imdecode(packed, cv2.IMREAD_COLOR_RGB), scene.retina)
+    return rgb
 
 
 def _light(item: Item) -> Array:
