@@ -103,6 +103,10 @@ class Findings:
     confirmed: bool = True
     doubts: tuple[str, ...] = ()
 
+    @property
+    def view_field(self) -> Circle:
+        return self.placement.circle_to_view(self.field)
+
     def shows(self, points: Array) -> bool:
         """Whether all of these places lie on the retina that could be seen."""
         retina = np.reshape(np.array(self.retina, np.float32), (-1, 2))

@@ -1,11 +1,14 @@
 """The camera's field, and the view: that field at one standard size."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from rbkeras.core.settings import FIELD_MM
 
 Array = NDArray[Any]
 Size = tuple[int, int]  # width, height
@@ -117,6 +120,11 @@ class View:
     field: Circle
     placement: Placement
 
+    @property
+    def px_per_mm(self) -> float:
+        """Rough, and only for telling specks from lesions. Measurements have a scale of their own."""
+        return self.field.diameter_px / FIELD_MM
+
 
 def above(image: Array, level: float) -> Array:
     """The 0/255 mask of the pixels over a level."""
@@ -147,6 +155,18 @@ def filled(points: ArrayLike, size: Size) -> Array:
     return mask
 
 
+def all_filled(polygons: Iterable[ArrayLike], size: Size) -> Array:
+    mask = np.zeros(size[::-1], np.uint8)
+    for polygon in polygons:
+        mask |= filled(polygon, size)
+    return mask
+
+
+def borders(mask: Array) -> list[Array]:
+    """Every border in a mask, those of holes too, as x, y rows."""
+    return [line[:, 0] for line in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]]
+
+
 def outlines(mask: Array) -> list[Array]:
     """The outer border of each region of a mask, as x, y rows, largest region first."""
     found, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
@@ -161,3 +181,13 @@ def equal_area_circle(mask: Array) -> Circle:
 
 def round_kernel(diameter_px: int) -> Array:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (diameter_px, diameter_px))
+
+
+def square_kernel(side_px: int) -> Array:
+    return np.ones((side_px, side_px), np.uint8)
+
+
+def lit_part(rgb: Array, level: int, margin_px: int) -> Array:
+    """Where a view shows retina, this far in from its black surround and any redaction."""
+    lit = above(cv2.extractChannel(rgb, 0), level)
+    return cv2.erode(lit, square_kernel(2 * margin_px + 1), borderValue=0)

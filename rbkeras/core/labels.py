@@ -71,7 +71,7 @@ class Labels:
         return mask
 
 
-def label_set(shapes: Iterable[Shape]) -> frozenset[str]:
-    """The labels in use. One kind of seed speaks for all three."""
-    used = frozenset(shape.label for shape in shapes)
+def spoken_for(labels: Iterable[str]) -> frozenset[str]:
+    """One kind of seed speaks for all three."""
+    used = frozenset(labels)
     return used.union(SEED_LABELS) if used.intersection(SEED_LABELS) else used

@@ -65,3 +65,8 @@ class Source:
     frame: int = 0
     row: Row = Row()
     tags: Tags = Tags()
+
+    @property
+    def patient(self) -> str | None:
+        """For telling patients apart only: a manifest's id in any case, or the digest of a DICOM's."""
+        return self.row.patient.casefold() if self.row.patient else self.tags.patient

@@ -71,6 +71,11 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
+def any_turn(rng: Generator, zoom: float) -> Array:
+    """The 2x2 matrix of a random rotation, mirrored half of the time."""
+    return np.asarray(cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), zoom)[:, :2] * [rng.choice([-1, 1]), 1])
+
+
 def tint(rng: Generator, *colours: tuple[int, int, int]) -> Array:
     """A colour between two of these."""
     first, second = np.array(colours, np.float32)[rng.integers(len(colours), size=2)]

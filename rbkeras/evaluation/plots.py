@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from matplotlib.figure import Figure
 
-from rbkeras.core.geometry import Array, View
+from rbkeras.core.geometry import Array, View, borders
 from rbkeras.io.files import replacing
 
 _BLUE = "#0072B2"
@@ -58,7 +58,7 @@ def confusion_plot(confusion: Mapping[str, Mapping[str, int]], level: str) -> Fi
 def case_picture(view: View, truth: Array, marked: Array) -> Array:
     picture = view.rgb.copy()
     for mask, colour in ((truth, (255, 255, 255)), (marked, (86, 180, 233))):
-        lines = cv2.findContours(view.placement.mask_to_view(mask), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+        lines = borders(view.placement.mask_to_view(mask))
         cv2.drawContours(picture, lines, -1, (0, 0, 0), 5)
         cv2.drawContours(picture, lines, -1, colour, 3)
     return picture

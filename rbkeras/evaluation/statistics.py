@@ -79,10 +79,8 @@ def estimate(title: str, rows: Sequence[Row], statistic: Statistic = mean, inter
         members[patient].append(index)
     if not interval or len(members) < 2:
         return Measure(title, value, len(rows))
-    if value in (0, 1) and statistic in (
-        mean,
-        ratio,
-    ):  # every resample would agree, and claim a certainty that is not there
+    # Every resample would agree, and claim a certainty that is not there.
+    if value in (0, 1) and statistic in (mean, ratio):
         low, high = binomtest(int(value) * len(members), len(members)).proportion_ci(method="wilson")
     else:
         patient_of = np.empty(len(rows), int)

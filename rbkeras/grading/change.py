@@ -69,9 +69,7 @@ class Visits:
             found = self.findings[seen[0]]
             region = found.tumors[seen[1]]
             off_centre = np.linalg.norm(region.points.mean(0) - found.field.xy) / found.field.radius_px
-            return not region.cut_by_field, region.area_px / found.retina_px if region.cut_by_field else -float(
-                off_centre
-            )
+            return (False, region.area_px / found.retina_px) if region.cut_by_field else (True, -float(off_centre))
 
         largest = dict(sorted(sightings, reverse=True))  # regions come largest first
         return max(largest.items(), key=merit, default=None)
@@ -92,7 +90,7 @@ class Visits:
         new = back(later.tumors[second[1]].points).astype(np.float32)
         alike = True  # a person's outlines are taken as they are
         if not (self.photos[first[0]].corrected or self.photos[second[0]].corrected):
-            field = earlier.placement.circle_to_view(earlier.field)
+            field = earlier.view_field
             new, alike = reconcile(old, new, self.view(first[0]), aligned, field)
         ratio = caliper_px(new) / max(caliper_px(old), 1.0)
         area = before.area_mm2 * cv2.contourArea(new) / max(cv2.contourArea(old), 1.0)

@@ -49,11 +49,11 @@ def grade_photo(photo: PhotoResult, measured: Measurements, grader: tree.Node | 
 def _finding(findings: Findings, measured: Measurements) -> tuple[Finding, list[str]]:
     if findings.tumors and findings.confirmed:
         return "tumor", []
+    bleed_mm2 = measured.largest_bleed_mm2
     signs = {
         "there are seeds": bool(measured.seeds),
         "there is a cloud of seeds": bool(measured.clouds),
-        f"a large bleed ({measured.largest_bleed_mm2:.0f} mm²) may hide a tumor": measured.largest_bleed_mm2
-        >= LARGE_BLEED_MM2,
+        f"a large bleed ({bleed_mm2:.0f} mm²) may hide a tumor": bleed_mm2 >= LARGE_BLEED_MM2,
     }
     concerns = [*findings.doubts, *(sign for sign, seen in signs.items() if seen)]
     if concerns:

@@ -89,9 +89,8 @@ def _key(source: Source, eye_per_folder: bool) -> tuple[Hashable, str | None]:
     if tags.patient and tags.study and tags.side:
         return ("tags", tags.side), None
     if eye_per_folder:
-        return ("folder", path.parent, row.exam, row.eye), str(
-            path.parent
-        ) if path.parent.name else source.file.parent.name
+        folder = str(path.parent) if path.parent.name else source.file.parent.name
+        return ("folder", path.parent, row.exam, row.eye), folder
     if _side_in_path(source):
         stem = _without_counter(PurePosixPath(re.sub(r"#\d+$", "", path.name)).stem)
         name = (path.parent / stem).as_posix()

@@ -66,19 +66,11 @@ class _Reading:
                 reach = cloud.reach_mm
                 if diffuse:
                     yield diffuse, f"seeding is diffuse (a cloud in {_name(path)})", path
-                elif self.lean > 0 if reach is None else reach * (1 + self.lean * measured.scale.uncertainty) > 3:
+                elif self._beyond(reach, (reach or 0) * measured.scale.uncertainty):
                     yield far, f"a cloud of seeds reaches over 3 mm from a tumor ({_figure(reach, 3, path)})", path
                 else:
                     yield near, f"there is a cloud of seeds ({_name(path)})", path
-            distant = [
-                seed
-                for seed in measured.seeds
-                if (
-                    self.lean > 0
-                    if seed.to_tumor_mm is None
-                    else seed.to_tumor_mm + self.lean * (seed.to_tumor_error_mm or 0) > 3
-                )
-            ]
+            distant = [seed for seed in measured.seeds if self._beyond(seed.to_tumor_mm, seed.to_tumor_error_mm or 0)]
             for group, seeds, text in ((far, distant, "over 3 mm from"), (near, measured.seeds, "within 3 mm of")):
                 doubtful_needed = {1: 1, 0: DOUBTFUL_SEEDS, -1: len(seeds) + 1}[self.lean]
                 if any(seed.sure for seed in seeds) or len(seeds) >= doubtful_needed:
@@ -88,6 +80,10 @@ class _Reading:
                         yield group, f"there are seeds ({len(seeds)} in {_name(path)})", path
                     else:
                         yield group, f"seeds lie {text} a tumor ({_figure(gap, 3, path)})", path
+
+    def _beyond(self, distance_mm: float | None, error_mm: float) -> bool:
+        """Whether seeding lies over 3 mm from a tumor. An unknown distance does at its gravest."""
+        return self.lean > 0 if distance_mm is None else distance_mm + self.lean * error_mm > 3
 
     def advanced(self, group: str, signs: Sequence[str], proxy: bool = True) -> Iterator[Reason]:
         for sign in signs:
@@ -159,13 +155,11 @@ _SCHEMES: dict[str, tuple[Callable[[_Reading], Iterator[Reason]], Sequence[str]]
 def apply_rules(sightings: Sequence[Sighting], clinical: Clinical = Clinical(), scheme: str = ICRB) -> Grade:
     """Needs at least one tumor among the sightings."""
     rules, order = _SCHEMES[scheme]
-    mild, plain, grave = (
-        max(rules(_Reading(sightings, clinical, lean)), key=lambda reason: order.index(reason[0]))
-        for lean in (-1, 0, 1)
-    )
+    readings = [list(rules(_Reading(sightings, clinical, lean))) for lean in (-1, 0, 1)]
+    mild, plain, grave = (max(reasons, key=lambda reason: order.index(reason[0])) for reasons in readings)
     group, rule, photo = plain
     # A group between two others is possible only if some reading of the evidence gives it.
-    reachable = {reason[0] for lean in (-1, 0, 1) for reason in rules(_Reading(sightings, clinical, lean))}
+    reachable = {reason[0] for reasons in readings for reason in reasons}
     allowed = order[order.index(mild[0]) : order.index(grave[0]) + 1]
     gaps = sorted({gap for _, measured in sightings for tumor in measured.tumors for gap in unproven(tumor)})
     at_least = group == order[0] and bool(gaps)
@@ -192,9 +186,8 @@ def given_signs(clinical: Clinical) -> list[str]:
         "fluid": clinical.fluid_mm,
         "a detachment": clinical.detachment_quadrants,
     }
-    return [text for sign, text in _SIGNS.items() if getattr(clinical, sign)] + [
-        t for t, amount in amounts.items() if amount
-    ]
+    signs = {text: getattr(clinical, sign) for sign, text in _SIGNS.items()}
+    return [text for text, given in (signs | amounts).items() if given]
 
 
 def _name(path: str) -> str:

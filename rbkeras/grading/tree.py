@@ -8,7 +8,7 @@ from typing import Any
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.source import GROUPS
 from rbkeras.grading.features import FEATURES
-from rbkeras.io.files import read_json
+from rbkeras.io.files import read_versioned
 
 FORMAT = 1
 SCHEME = "decision tree"
@@ -42,10 +42,8 @@ class Node:
 
 
 def read_tree(file: Path) -> Node:
-    content = read_json(file)
+    content = read_versioned(file, "tree", FORMAT)
     try:
-        if content["format"] != FORMAT:
-            raise ValueError(f"it has format {content['format']}, and this rbkeras reads {FORMAT}")
         return _node(content["root"])
     except (KeyError, TypeError, ValueError, RecursionError) as error:
         raise RbkerasError(f"{file} is not a usable tree: {error}.") from error

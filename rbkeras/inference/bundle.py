@@ -1,14 +1,15 @@
 """A model bundle: a folder of networks, a tree and the card that vouches for them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from rbkeras.core.errors import RbkerasError
+from rbkeras.core.results import PhotoResult
 from rbkeras.core.settings import Thresholds
-from rbkeras.io.files import file_digest, read_json, short_digest, write_bytes, write_json
+from rbkeras.io.files import file_digest, read_versioned, short_digest, write_bytes, write_json
 
 FORMAT = 1
 CARD = "card.json"
@@ -44,6 +45,10 @@ class Bundle:
     def trained_on(self) -> frozenset[str]:
         return frozenset(digest for part in self.parts.values() for digest in part.trained_on)
 
+    def seen_in_training(self, photos: Sequence[PhotoResult]) -> tuple[str, ...]:
+        trained_on = self.trained_on
+        return tuple(photo.path for photo in photos if photo.pixels in trained_on)
+
     def contents(self, name: str) -> dict[str, bytes]:
         return {file: (self.folder / file).read_bytes() for file in self.parts[name].files}
 
@@ -69,10 +74,7 @@ def load_bundle(folder: Path | None = None) -> Bundle:
     folder = folder or packaged("exported_models")
     if not (folder / CARD).is_file():
         raise RbkerasError(f"{folder} is not a model bundle: it has no {CARD}. Name the output of `rbkeras train`.")
-    card = read_json(folder / CARD)
-    version = card.get("format") if isinstance(card, dict) else None
-    if version != FORMAT:
-        raise RbkerasError(f"{folder} has bundle format {version}, but this rbkeras reads {FORMAT}. Upgrade rbkeras.")
+    card = read_versioned(folder / CARD, "bundle", FORMAT)
     try:
         parts = {name: Part(**part) for name, part in card["parts"].items()}
         bundle = Bundle(folder, parts, Thresholds(**card["thresholds"]), card["accuracy"])

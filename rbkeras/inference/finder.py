@@ -7,10 +7,11 @@ import numpy as np
 
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.findings import Box, Marks
-from rbkeras.core.geometry import VIEW_SIZE, Array, View, resized
+from rbkeras.core.geometry import VIEW_SIZE, Array, View, resized, square_kernel
 from rbkeras.core.networks import INPUT_SIZES, MAPS
-from rbkeras.inference import fusion
 from rbkeras.inference.bundle import Bundle
+from rbkeras.inference.fusion import find_lesions
+from rbkeras.inference.landmarks import find_disc, find_fovea
 from rbkeras.inference.outputs import chances, detect_boxes, detect_seeds, marked
 from rbkeras.inference.runner import Runner
 from rbkeras.vision.blood import confirm_blood, sharpened, trace_vessels
@@ -18,7 +19,7 @@ from rbkeras.vision.rays import seed_regions
 from rbkeras.vision.regions import keep
 
 _CRUMB_MM2 = 0.6
-_SEED_CLEARANCE = np.ones((9, 9), np.uint8)  # nearer than this, a speck is a knob of the tumor
+_SEED_CLEARANCE = square_kernel(9)  # nearer than this, a speck is a knob of the tumor
 
 
 class Finder:
@@ -32,8 +33,8 @@ class Finder:
     def outline(self, view: View) -> Marks:
         """Tumors alone, by the one network."""
         maps = self._maps(view, landmarks=False)
-        disc, _ = fusion.find_disc(maps["disc"], None, view, self._limits)
-        lesions = fusion.find_lesions(maps, None, disc, view, self._limits)
+        disc, _ = find_disc(maps["disc"], None, view, self._limits)
+        lesions = find_lesions(maps, None, disc, view, self._limits)
         return Marks({"tumor": lesions.masks["tumor"]}, lesions.soft)
 
     def find(self, view: View) -> Marks:
@@ -44,13 +45,13 @@ class Finder:
         def named(label: str) -> list[Box] | None:
             return None if boxes is None else [box for box in boxes if box.label == label]
 
-        disc, disc_boxes = fusion.find_disc(maps["disc"], named("disc"), view, limits)
-        lesions = fusion.find_lesions(maps, named("tumor"), disc, view, limits)
+        disc, disc_boxes = find_disc(maps["disc"], named("disc"), view, limits)
+        lesions = find_lesions(maps, named("tumor"), disc, view, limits)
         return Marks(
             masks=lesions.masks | self._blood(view, marked(maps["hemorrhage"], limits.bleed, view)),
             soft=lesions.soft,
             disc=disc,
-            fovea=fusion.find_fovea(maps["fovea"], disc, lesions.masks["tumor"] | lesions.masks["scar"], view, limits),
+            fovea=find_fovea(maps["fovea"], disc, lesions.masks["tumor"] | lesions.masks["scar"], view, limits),
             boxes=tuple(box for box in (*disc_boxes, *lesions.boxes) if box.score >= limits.box_shown),
             confirmed=lesions.confirmed,
             doubts=tuple(lesions.doubts),
@@ -66,7 +67,7 @@ class Finder:
         spots = [tuple(np.clip(speck.circle.xy, 0, np.array(VIEW_SIZE) - 1).astype(int)[::-1]) for speck in specks]
         for spot in spots:
             centres[spot] = 255
-        crumb_px = _CRUMB_MM2 * fusion.px_per_mm(view) ** 2
+        crumb_px = _CRUMB_MM2 * view.px_per_mm**2
         masses = keep(tumor, lambda blob: blob.area_px > crumb_px or not blob.peak(centres))
         if fixed_outlines or not masses.any():
             masses = tumor

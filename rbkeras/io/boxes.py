@@ -10,7 +10,7 @@ from defusedxml import ElementTree
 from pydantic import BaseModel, Field
 
 from rbkeras.core.errors import RbkerasError
-from rbkeras.core.labels import Labels, Shape, label_set
+from rbkeras.core.labels import Labels, Shape, spoken_for
 from rbkeras.io.files import read_limited
 from rbkeras.io.labelme import Coordinate, Document, validated
 from rbkeras.io.words import known_label, label_named
@@ -57,8 +57,7 @@ def parse_coco(file: Path, content: Any, problems: list[str]) -> list[Document]:
             shapes[entry.image_id] += _coco_shapes(known_label(names[entry.category_id]), entry)
         except ValueError as error:
             problems.append(f"{file}: annotation {number}: {error}")
-    covers = frozenset(filter(None, map(label_named, names.values())))
-    covers |= label_set(shape for listed in shapes.values() for shape in listed)
+    covers = spoken_for(filter(None, map(label_named, names.values())))
     return [
         Document(file, Labels((i.width, i.height), tuple(shapes[i.id]), covers), _beside(file, i.file_name), None)
         for i in coco.images

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from rbkeras.core.errors import RbkerasError, UnreadablePhoto
+from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import Array
-from rbkeras.core.labels import REGION_LABELS, Labels, Shape
+from rbkeras.core.labels import Labels, Shape
 from rbkeras.core.source import Source
 from rbkeras.io import boxes, labelme, photos
 from rbkeras.io.files import read_json
 from rbkeras.io.labelme import Document
 from rbkeras.io.manifest import parse_row
+from rbkeras.io.masks import find_masks, mask_for, mask_label
 from rbkeras.io.sources import find_sources, is_manifest, is_photo, walk
-from rbkeras.io.words import label_named
 
 
 @dataclass(frozen=True)
@@ -36,18 +36,16 @@ class Example:
 
     def read(self) -> tuple[Array, Labels]:
         """The photo and its labels, checked against each other."""
-        try:
+        with photos.needed(self.source.file):
             if self.document and self.source.file == self.document.file:
                 rgb = photos.decode(labelme.embedded_photo(self.document.file))
             else:
                 rgb = photos.read_photo(self.source.file, self.source.frame)
-        except UnreadablePhoto as error:
-            raise RbkerasError(f"{self.source.file}: {error}.") from error
         size = (rgb.shape[1], rgb.shape[0])
         labels = labels_for(self.document, rgb) if self.document else Labels(size, covers=frozenset())
         for label, file in self.masks:
             if not labels.named(label):
-                shape = Shape(label, "mask", np.array([[0, 0], size]), _mask_for(file, rgb))
+                shape = Shape(label, "mask", np.array([[0, 0], size]), mask_for(file, rgb))
                 labels = replace(labels, shapes=(*labels.shapes, shape), covers=labels.covers | {label})
         if self.source.row.blood and not labels.named("hemorrhage"):
             labels = replace(labels, covers=labels.covers - {"hemorrhage"})
@@ -74,16 +72,6 @@ def labels_for(document: Document, rgb: Array) -> Labels:
     return replace(document.labels, size=size)
 
 
-def _mask_for(file: Path, rgb: Array) -> Array:
-    try:
-        mask = photos.read_mask(file)
-    except UnreadablePhoto as error:
-        raise RbkerasError(f"{file}: {error}.") from error
-    if mask.shape != rgb.shape[:2]:
-        raise RbkerasError(f"{file}: the mask is {mask.shape[::-1]} pixels but its photo is {rgb.shape[1::-1]}.")
-    return mask
-
-
 def find_examples(data: Path, problems: list[str]) -> list[Example]:
     """Every photo of a manifest or folder, with its labels. What is wrong goes into `problems`."""
     data = Path(os.path.abspath(data))
@@ -96,7 +84,7 @@ def find_examples(data: Path, problems: list[str]) -> list[Example]:
         files = [file for file in walk(root) if not named] + named
     else:
         files = walk(root)
-        pictures = [file for file in files if is_photo(file) and not _mask_label(file.parent)]
+        pictures = [file for file in files if is_photo(file) and not mask_label(file.parent)]
         sources = [Source(file, file.relative_to(root).as_posix()) for file in pictures]
         files = files if data.is_dir() else [data]
     index = PhotoIndex(sources)
@@ -110,7 +98,7 @@ def find_examples(data: Path, problems: list[str]) -> list[Example]:
             sources += [source] if source else []
         if source and documents.setdefault(source, document) is not document and document.touched:  # a draft gives way
             problems.append(f"{document.file}: {source.name} is also labelled in {documents[source].file}.")
-    return [Example(source, documents.get(source), _masks(source, root)) for source in sources]
+    return [Example(source, documents.get(source), find_masks(source, root)) for source in sources]
 
 
 def read_documents(files: Iterable[Path], problems: list[str]) -> list[Document]:
@@ -185,25 +173,3 @@ def _source_elsewhere(document: Document, root: Path, problems: list[str]) -> So
         return Source(document.file, name)
     problems.append(f"{document.file}: its photo {document.photo or ''} is missing, or several have that name.")
     return None
-
-
-def _mask_label(folder: Path) -> str | None:
-    """`vessels/` holds vessel masks; `masks/` holds tumor masks, unless it is in, say, `hemorrhage/train/`."""
-    if folder.name.lower() == "masks":
-        named = [label_named(parent.name) for parent in folder.parents[:2]]
-        return next((label for label in named if label in ("hemorrhage", "vessels")), "tumor")
-    label = label_named(folder.name.lower().removesuffix("_masks"))
-    # A folder that is merely called `tumor` holds photos of tumors.
-    return label if label in REGION_LABELS and (label == "vessels" or folder.name.endswith("_masks")) else None
-
-
-def _masks(source: Source, root: Path) -> tuple[tuple[str, Path], ...]:
-    names = ("masks", "vessels", *(f"{label}_masks" for label in REGION_LABELS))
-    folders = [parent / name for parent in dict.fromkeys([source.file.parent.parent, root]) for name in names]
-    found: dict[str, Path] = {}
-    for folder in filter(Path.is_dir, folders):
-        files = [folder / f"{source.file.stem}{suffix}" for suffix in (".png", ".jpg", ".jpeg", ".tif", ".bmp")]
-        file, label = next(filter(Path.is_file, files), None), _mask_label(folder)
-        if file and label and file != source.file:
-            found.setdefault(label, file)
-    return tuple(found.items())

@@ -54,6 +54,19 @@ def read_json(path: Path, limit: int | None = MAX_TEXT_BYTES) -> Any:
         raise RbkerasError(f"{path}: not valid JSON ({error}).") from error
 
 
+def read_versioned(path: Path, kind: str, version: int, limit: int | None = MAX_TEXT_BYTES) -> Any:
+    content = read_json(path, limit)
+    stated = content.get("format") if isinstance(content, dict) else None
+    if stated != version:
+        raise RbkerasError(f"{path} has {kind} format {stated}, but this rbkeras reads {version}. Upgrade rbkeras.")
+    return content
+
+
+def check_folder(out: Path) -> None:
+    if out.exists() and not out.is_dir():
+        raise RbkerasError(f"{out} is a file. Name a folder for the output.")
+
+
 def file_digest(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from rbkeras.core.errors import RbkerasError, raise_all
 from rbkeras.core.geometry import Placement
-from rbkeras.core.labels import LABELS, OUTLINED, Labels, Shape, Verdict, label_set
+from rbkeras.core.labels import LABELS, OUTLINED, Labels, Shape, Verdict, spoken_for
 from rbkeras.io import photos
 from rbkeras.io.files import read_json, relative_path, short_digest, write_json
 from rbkeras.io.words import known_label
@@ -86,7 +86,9 @@ def parse_labelme(file: Path, content: Any) -> Document:
     raise_all(f"{file}:", problems)
     flags, origin = parsed.flags or {}, parsed.rbkeras
     verdict: Verdict | None = "rejected" if flags.get("rejected") else "accepted" if flags.get("accepted") else None
-    covers = (frozenset(origin.covers).intersection(LABELS) if origin else OUTLINED) | label_set(shapes)
+    covers = (frozenset(origin.covers).intersection(LABELS) if origin else OUTLINED) | spoken_for(
+        shape.label for shape in shapes
+    )
     named = (parsed.imagePath or "").replace("\\", "/").replace("\0", "")
     return Document(
         file=file,

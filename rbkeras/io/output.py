@@ -9,7 +9,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from rbkeras.core.errors import RbkerasError
-from rbkeras.io.files import read_json, short_digest, write_json
+from rbkeras.io.files import check_folder, read_json, short_digest, write_json
 
 MARKER = ".rbkeras"
 LABELS_FOLDER = "labels"  # may hold a person's work, so it is never cleared
@@ -93,8 +93,7 @@ class OutputFolder:
 
 @contextmanager
 def open_output(path: Path, inputs: Iterable[Path]) -> Iterator[OutputFolder]:
-    if path.exists() and not path.is_dir():
-        raise RbkerasError(f"{path} is a file. Name a folder for the output.")
+    check_folder(path)
     owned = {path.resolve() / name for name in (*OWNED_FOLDERS, *SUMMARIES)}
     for file in inputs:
         real = file.resolve()

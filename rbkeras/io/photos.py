@@ -46,6 +46,15 @@ def decoding() -> Iterator[None]:
         raise UnreadablePhoto(f"the file is damaged or cut short ({cause})") from error
 
 
+@contextmanager
+def needed(file: Path, advice: str = "") -> Iterator[None]:
+    """For a picture that the job cannot go on without."""
+    try:
+        yield
+    except UnreadablePhoto as error:
+        raise RbkerasError(f"{file}: {error}. {advice}".strip()) from error
+
+
 def is_dicom(file: Path) -> bool:
     with file.open("rb") as stream:
         start = stream.read(132)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.results import FORMAT, EyeResult, PhotoResult, Results
-from rbkeras.io.files import read_json, write_bytes, write_json
+from rbkeras.io.files import read_versioned, write_bytes, write_json
 
 T = TypeVar("T")
 BRIEF_FIELDS = ("path", "status", "reason", "masks")  # all that segment and label say of a photo
@@ -52,10 +52,7 @@ def load_results(path: str | Path) -> Results:
     file = results_file(Path(path))
     if not file.is_file():
         raise RbkerasError(f"{path} holds no results.json. Name the output folder of a run that finished.")
-    content = read_json(file, limit=None)
-    version = content.get("format") if isinstance(content, dict) else None
-    if version != FORMAT:
-        raise RbkerasError(f"{file} has results format {version}, but this rbkeras reads {FORMAT}.")
+    content = read_versioned(file, "results", FORMAT, limit=None)
     try:
         return from_plain(Results, content)
     except ValueError as error:

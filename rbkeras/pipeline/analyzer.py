@@ -24,8 +24,9 @@ from rbkeras.inference.runner import LocalRunner, Runner
 from rbkeras.io.photos import as_rgb, read_photo
 from rbkeras.io.sources import find_sources
 from rbkeras.pipeline.batch import sentence
+from rbkeras.vision.labelled import with_labels
 from rbkeras.vision.quality import NO_FIELD, find_fault, stands_out
-from rbkeras.vision.regions import to_findings, with_labels
+from rbkeras.vision.regions import to_findings
 from rbkeras.vision.view import make_view
 
 

@@ -78,6 +78,11 @@ class Batch:
         self.folder.remember(key, to_plain(result), [*result.masks.values(), *result.pictures.values()])
         return result
 
+    def drop_stale(self, drafts: Sequence[Path] = ()) -> None:
+        """Remove what an earlier run left, apart from these drafts and a person's work."""
+        self.folder.drop_stale()
+        _drop_drafts(self.folder.path, drafts)
+
     def write_mask(self, source: Source, label: str, mask: Array) -> str:
         name = f"masks/{file_stem(source.name)}.{label}.png"
         write_bytes(
@@ -117,7 +122,7 @@ def open_batch(
             cv2.setNumThreads(threads)
 
 
-def drop_stale_drafts(out: Path, keep: Sequence[Path] = ()) -> None:
+def _drop_drafts(out: Path, keep: Sequence[Path]) -> None:
     if (out / LABELS_FOLDER).is_dir():
         from rbkeras.io.corrections import drop_drafts  # brings in pydantic, which a plain run does without
 
@@ -126,7 +131,7 @@ def drop_stale_drafts(out: Path, keep: Sequence[Path] = ()) -> None:
 
 def _refuse_named_labels(out: Path) -> None:
     labels = out / LABELS_FOLDER
-    drop_stale_drafts(out, list(labels.glob("photo-*")))
+    _drop_drafts(out, list(labels.glob("photo-*")))
     if any(not path.name.startswith("photo-") for path in labels.glob("*")):
         raise RbkerasError(f"{labels} holds reviewed files under their real names. Anonymize into another folder.")
 

@@ -20,7 +20,7 @@ from rbkeras.io.output import EVALUATION_FOLDER, OutputFolder, open_output
 from rbkeras.io.photos import write_image
 from rbkeras.io.results import load_results, results_file, write_csv
 from rbkeras.pipeline.batch import Paths, as_paths, cores
-from rbkeras.pipeline.truth import Answers, Scored, patient_of, score_example
+from rbkeras.pipeline.truth import Answers, Scored, score_example
 from rbkeras.report.page import write_page
 from rbkeras.vision.view import make_view
 
@@ -48,11 +48,9 @@ def evaluate(
     files = [results_file(path) for path in as_paths(results)]
     answers = Answers([(load_results(path), results_file(path).parent) for path in as_paths(results)])
     scored = _score(Path(truth), answers)
-    notes = (
-        [f"{missing} results have no truth and were left out."]
-        if (missing := len(answers.all) - len(scored)) > 0
-        else []
-    )
+    notes = []
+    if (missing := len(answers.all) - len(scored)) > 0:
+        notes.append(f"{missing} results have no truth and were left out.")
 
     trained = {
         (id(s.answer.run), s.case.patient) for s in scored if s.answer.photo.path in s.answer.run.seen_in_training
@@ -73,6 +71,10 @@ def evaluate(
         scored = unseen
     if corrected := sum(s.answer.photo.corrected for s in scored):
         notes.append(f"{corrected} results were corrected by a person, so this does not measure the models alone.")
+    if nameless := sum(not s.example.source.patient for s in scored):
+        notes.append(
+            f"{nameless} photos name no patient, so each of their eyes counts as one; intervals may be too narrow."
+        )
     whole = [s for s in scored if s.answer.run.command == "predict"]
     if any(s.case.has_tumor and not s.example.source.row.group for s in whole):
         notes.append("Where the truth has no group column, the true group is the ICRB rules applied to the labels.")
@@ -103,7 +105,7 @@ def _score(truth: Path, answers: Answers) -> list[Scored]:
     def one(example: Example) -> Scored | None:
         try:
             eye = eye_of[example.source]
-            return score_example(example, answers, patient_of(example, eye.id), eye.side)
+            return score_example(example, answers, example.source.patient or eye.id, eye.side)
         except RbkerasError as error:
             problems.append(str(error))
             return None

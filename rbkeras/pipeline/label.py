@@ -16,7 +16,7 @@ from rbkeras.io.corrections import draft_file
 from rbkeras.io.labelme import Origin, write_draft
 from rbkeras.io.results import write_results
 from rbkeras.io.sources import find_sources
-from rbkeras.pipeline.batch import Paths, Progress, as_paths, drop_stale_drafts, open_batch, sentence
+from rbkeras.pipeline.batch import Paths, Progress, as_paths, open_batch, sentence
 from rbkeras.vision import drafts
 from rbkeras.vision.caption import without_captions
 from rbkeras.vision.mixture import histogram
@@ -80,8 +80,7 @@ def label(
 
         listed = batch.map("Drafting labels", one, batch.sources)
         results = Results(tuple(listed), command="label", version=__version__, settings={"method": method})
-        batch.folder.drop_stale()
-        drop_stale_drafts(out, [draft_file(out, photo.path) for photo in listed if photo.status == "ok"])
+        batch.drop_stale([draft_file(out, photo.path) for photo in listed if photo.status == "ok"])
         write_results(results, out)
     return results
 

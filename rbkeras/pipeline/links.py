@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from rbkeras import __version__
-from rbkeras.core.errors import RbkerasError, UnreadablePhoto
 from rbkeras.core.findings import Findings
 from rbkeras.core.geometry import Array, Circle
 from rbkeras.core.results import PhotoResult
 from rbkeras.io.files import short_digest
 from rbkeras.io.output import OutputFolder
-from rbkeras.io.photos import read_photo
-from rbkeras.vision.registration import Texture, register, texture_field, texture_of
+from rbkeras.io.photos import needed, read_photo
+from rbkeras.vision.registration import register
 from rbkeras.vision.sphere import Turn, Warp, shift
+from rbkeras.vision.texture import Texture, texture_field, texture_of
 
 
 class Links:
@@ -29,10 +29,8 @@ class Links:
 
     def view(self, index: int) -> Array:
         file = self._homes[index] / self._photos[index].pictures["view"]
-        try:
+        with needed(file, "Run predict again to restore it."):
             return read_photo(file)
-        except UnreadablePhoto as error:
-            raise RbkerasError(f"{file}: {error}. Run predict again to restore it.") from error
 
     def __call__(self, start: int, end: int) -> Warp | None:
         key = short_digest(
@@ -48,14 +46,9 @@ class Links:
         turn = Turn(np.array(known[0]), Circle(*known[1]), Circle(*known[2]))
         return self._into_texture(start).then(Warp((turn,))).then(self._into_texture(end).reversed())
 
-    def _field(self, index: int) -> Circle:
-        return self.findings[index].placement.circle_to_view(self.findings[index].field)
-
     def _into_texture(self, index: int) -> Warp:
-        return shift(self.findings[index].field, texture_field(self._field(index)))
+        return shift(self.findings[index].field, texture_field(self.findings[index].view_field))
 
     def _read_texture(self, index: int) -> Texture:
         found = self.findings[index]
-        return texture_of(
-            self.view(index), self._field(index), [found.placement.to_view(t.points) for t in found.tumors]
-        )
+        return texture_of(self.view(index), found.view_field, [found.placement.to_view(t.points) for t in found.tumors])

@@ -18,7 +18,7 @@ from rbkeras.io.output import file_stem
 from rbkeras.io.photos import read_mask, read_photo, write_image
 from rbkeras.io.results import write_results, write_tables
 from rbkeras.pipeline.analyzer import Analyzer
-from rbkeras.pipeline.batch import Batch, Paths, Progress, cores, drop_stale_drafts, open_batch
+from rbkeras.pipeline.batch import Batch, Paths, Progress, cores, open_batch
 from rbkeras.pipeline.eyes import assemble_eye
 from rbkeras.report.overlay import draw_overlay
 from rbkeras.report.page import write_report
@@ -59,7 +59,6 @@ def predict(
         listed = [
             replace(graded[s.name], file=None if anonymize else relative_path(s.file, out)) for s in batch.sources
         ]
-        trained_on = analyzer.bundle.trained_on
         results = Results(
             photos=tuple(listed),
             eyes=tuple(eyes),
@@ -67,11 +66,10 @@ def predict(
             models=analyzer.bundle.id,
             settings=asdict(settings),
             drawn=drawn,
-            seen_in_training=tuple(photo.path for photo in listed if photo.pixels in trained_on),
+            seen_in_training=analyzer.bundle.seen_in_training(listed),
             notes=tuple(notes),
         )
-        batch.folder.drop_stale()
-        drop_stale_drafts(out)
+        batch.drop_stale()
         write_tables(results, out, list(FEATURES))
         write_report(results, out)
         write_results(results, out)

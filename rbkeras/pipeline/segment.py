@@ -9,7 +9,7 @@ from rbkeras.core.results import PhotoResult, Results
 from rbkeras.core.source import Source
 from rbkeras.io.results import write_results
 from rbkeras.pipeline.analyzer import Analyzer
-from rbkeras.pipeline.batch import Paths, Progress, drop_stale_drafts, open_batch
+from rbkeras.pipeline.batch import Paths, Progress, open_batch
 
 
 def segment(
@@ -39,16 +39,14 @@ def segment(
             return batch.once(source, ("segment", analyzer.bundle.id, soft), work)
 
         listed = batch.map("Outlining tumors", one, batch.sources)
-        trained_on = analyzer.bundle.trained_on
         results = Results(
             photos=tuple(listed),
             command="segment",
             version=__version__,
             models=analyzer.bundle.id,
             settings={"soft": soft},
-            seen_in_training=tuple(photo.path for photo in listed if photo.pixels in trained_on),
+            seen_in_training=analyzer.bundle.seen_in_training(listed),
         )
-        batch.folder.drop_stale()
-        drop_stale_drafts(out)
+        batch.drop_stale()
         write_results(results, out)
     return results

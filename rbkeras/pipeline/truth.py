@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rbkeras.core.errors import RbkerasError, UnreadablePhoto
+from rbkeras.core.errors import RbkerasError
 from rbkeras.core.findings import Marks
 from rbkeras.core.geometry import Array
 from rbkeras.core.labels import Labels
@@ -18,8 +18,9 @@ from rbkeras.grading.measure import measure
 from rbkeras.grading.rules import apply_rules
 from rbkeras.grading.scale import choose_scale
 from rbkeras.io.examples import Example
-from rbkeras.io.photos import pixel_digest, read_mask
-from rbkeras.vision.regions import to_findings, with_labels
+from rbkeras.io.photos import needed, pixel_digest, read_mask
+from rbkeras.vision.labelled import with_labels
+from rbkeras.vision.regions import to_findings
 from rbkeras.vision.view import make_view
 
 
@@ -33,15 +34,11 @@ class Answer:
 
     def masks(self, labels: Labels) -> dict[str, Array]:
         masks = {}
-        for label in self.photo.masks.keys() & ({"tumor"} | {shape.label for shape in labels.shapes}) - {
-            "scar",
-            "seed_cloud",
-        }:
+        scored = {"tumor", *(shape.label for shape in labels.named("vessels", "hemorrhage"))}
+        for label in scored.intersection(self.photo.masks):
             file = self.home / self.photo.masks[label]
-            try:
+            with needed(file):
                 masks[label] = read_mask(file, half=127 if self.run.settings.get("soft") else None)
-            except UnreadablePhoto as error:
-                raise RbkerasError(f"{file}: {error}.") from error
             if masks[label].shape[::-1] != labels.size:
                 raise RbkerasError(f"{file} is not the size of the photo that the truth has under this name.")
         return masks
@@ -75,10 +72,6 @@ class Answers:
         copies = self._by.get(pixel_digest(rgb), [])
         found = copies or [answer for answer in self._by.get(frame, []) if shared(answer) > 1000]
         return max(found, key=shared, default=None)
-
-
-def patient_of(example: Example, eye: str) -> Hashable:
-    return example.source.row.patient or example.source.tags.patient or eye
 
 
 def score_example(example: Example, answers: Answers, patient: Hashable, side: Side | None) -> Scored | None:

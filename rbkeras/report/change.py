@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from rbkeras.core.findings import Findings
-from rbkeras.core.geometry import VIEW_SIZE, Array, above, filled
+from rbkeras.core.geometry import VIEW_SIZE, Array, all_filled, lit_part
 from rbkeras.report.style import rgb_of
 from rbkeras.vision.mosaic import view_to_photo
 from rbkeras.vision.sphere import Warp
@@ -18,11 +18,10 @@ def change_pictures(views: Sequence[Array], before: Findings, after: Findings, b
     aligned = view_to_photo(after).then(back).then(into_view).image(views[1], VIEW_SIZE)
 
     def tumors(found: Findings, way: Warp) -> Array:
-        masks = [filled(way(tumor.points), VIEW_SIZE) for tumor in found.tumors]
-        return np.maximum.reduce([np.zeros(VIEW_SIZE[::-1], np.uint8), *masks]) > 0
+        return all_filled((way(tumor.points) for tumor in found.tumors), VIEW_SIZE) > 0
 
     was, now = tumors(before, into_view), tumors(after, back.then(into_view))
-    shared = (above(views[0].max(2), 8) & above(aligned.max(2), 8)) > 0
+    shared = (lit_part(views[0], 8, 0) & lit_part(aligned, 8, 0)) > 0
     change = (
         cv2.cvtColor(cv2.cvtColor(views[0], cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
         * np.where(shared, 0.7, 0.25)[..., None]

@@ -3,11 +3,11 @@
 import threading
 from typing import Any, Literal
 
-import cv2
 import numpy as np
 from pydantic import BaseModel
 
 from rbkeras.core.errors import RbkerasError
+from rbkeras.core.geometry import borders
 from rbkeras.core.labels import LABELS, Shape
 from rbkeras.core.settings import DISC_MM, FIELD_MM
 from rbkeras.io.files import file_digest, read_json, write_bytes, write_json
@@ -117,7 +117,7 @@ def _path(shape: Shape, origin: Origin) -> str:
     """As SVG path data."""
     size = origin.placement.size
     if shape.kind == "mask":
-        lines = [line[:, 0] for line in cv2.findContours(shape.mask(size), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]]
+        lines = borders(shape.mask(size))
     elif shape.kind == "point":
         lines = [shape.points + np.array([[-7, 0], [0, -7], [7, 0], [0, 7]]) / origin.placement.zoom]
     else:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rbkeras.core.geometry import Array, Circle, filled, outlines
+from rbkeras.core.geometry import Array, Circle, all_filled, borders, outlines
 from rbkeras.core.results import PhotoResult
 from rbkeras.report.style import as_points, bar_mm, rgb_of
 
@@ -26,12 +26,9 @@ def draw_overlay(photo: PhotoResult, view_rgb: Array, vessels: Array | None, dra
         return (np.asarray(points) + 0.5) * zoom - 0.5
 
     if vessels is not None:
-        over = np.maximum.reduce([filled(at(tumor.points), size) for tumor in found.tumors]) & cv2.resize(
-            vessels, size, interpolation=cv2.INTER_NEAREST
-        )
-        cv2.drawContours(
-            picture, cv2.findContours(over, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], -1, rgb_of("vessels")
-        )
+        tumors = all_filled((at(tumor.points) for tumor in found.tumors), size)
+        over = tumors & cv2.resize(vessels, size, interpolation=cv2.INTER_NEAREST)
+        cv2.polylines(picture, borders(over), True, rgb_of("vessels"))
     for box in photo.boxes:
         if box.score >= 0.3:
             first, last = as_points(at(box.corners.reshape(2, 2))).tolist()
@@ -65,10 +62,7 @@ def draw_overlay(photo: PhotoResult, view_rgb: Array, vessels: Array | None, dra
 
 def outline_montage(picture: Array, tumors: Sequence[Array]) -> Array:
     """One line around all sightings of a tumor."""
-    union = np.zeros(picture.shape[:2], np.uint8)
-    for tumor in tumors:
-        union |= filled(tumor, (picture.shape[1], picture.shape[0]))
-    _trace(picture, outlines(union), "tumor")
+    _trace(picture, outlines(all_filled(tumors, (picture.shape[1], picture.shape[0]))), "tumor")
     return picture
 
 

@@ -9,8 +9,7 @@ import numpy as np
 
 from rbkeras.core.errors import RbkerasError, raise_all
 from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, Size, above, resized
-from rbkeras.core.labels import SEED_LABELS, Labels
-from rbkeras.core.settings import FIELD_MM
+from rbkeras.core.labels import SEED_LABELS, Labels, spoken_for
 from rbkeras.drawing.scene import Kind
 from rbkeras.io.examples import Example, find_examples
 from rbkeras.io.photos import pixel_digest
@@ -68,8 +67,7 @@ def load_dataset(data: Sequence[Path], size: Size, layers: Sequence[str] = ()) -
         raise RbkerasError(f"No labelled fundus photo was found in {', '.join(map(str, data))}. See docs/training.md.")
 
     # A label that the data never uses was not being looked for, so its absence proves nothing.
-    used = frozenset().union(*(item.used for item in items))
-    used = used.union(SEED_LABELS) if used.intersection(SEED_LABELS) else used
+    used = spoken_for(label for item in items for label in item.used)
     left_out = {
         "without labels": sum(not example.labelled for example in examples),
         "rejected in review": sum(example.rejected for example in examples),
@@ -105,7 +103,7 @@ def _item(example: Example, rgb: Array, labels: Labels, size: Size, layers: Sequ
         retina=above(resized(view.retina, size), 254) & above(small.max(2), 2),
         kinds=kinds,
         layers={label: mask(label) for label in layers if labels.named(label)},
-        px_per_mm=view.field.diameter_px * zoom / FIELD_MM,
+        px_per_mm=view.px_per_mm * zoom,
         fovea=foveas[0] if foveas else None,
         seeds=[(shape.label, placed(shape.circle(labels.size))) for shape in labels.named(*SEED_LABELS)],
         used=frozenset(used),

@@ -15,7 +15,7 @@ from rbkeras.core.geometry import resized
 from rbkeras.core.networks import CLASSES, INPUT_SIZES
 from rbkeras.drawing.cases import drawn_eye
 from rbkeras.inference.bundle import CARD, Bundle, load_bundle
-from rbkeras.io.files import write_bytes
+from rbkeras.io.files import check_folder, write_bytes
 from rbkeras.io.photos import encode
 from rbkeras.networks import weights
 from rbkeras.networks.litert import Forward, map_forward
@@ -30,8 +30,7 @@ _COMPOSE = Path(__file__).with_name("compose.yaml")
 def export_bundle(models: Path | None, out: Path) -> int:
     """Adds one version of every network, and returns its number."""
     bundle = load_bundle(models)
-    if out.exists() and not out.is_dir():
-        raise RbkerasError(f"{out} is a file. Name a folder for the output.")
+    check_folder(out)
     if (out / CARD).exists() and not (out / "models.config").exists():
         raise RbkerasError(f"{out} holds a trained bundle. Name another folder for the export.")
     names = [name for name in INPUT_SIZES if name in bundle.parts]
@@ -75,11 +74,8 @@ def _save(bundle: Bundle, name: str, folder: Path) -> None:
 def _forward(bundle: Bundle, name: str) -> Forward:
     files = bundle.contents(name)
     if name in CLASSES:
-        from rbkeras.networks.detector import (
-            build_detector,
-            detector_forward,
-            parse_config,
-        )  # Model Garden is slow to import
+        # Model Garden is slow to import.
+        from rbkeras.networks.detector import build_detector, detector_forward, parse_config
 
         config = parse_config(name, files[f"{name}.yaml"])
         model = build_detector(config)

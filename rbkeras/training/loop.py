@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 from numpy.random import Generator
 
-from rbkeras.core.geometry import Array, resized
+from rbkeras.core.geometry import Array, borders, resized
 from rbkeras.core.networks import MAPS
 from rbkeras.io.files import replacing
 from rbkeras.training.run import Run
@@ -102,7 +102,5 @@ def _outlined(image: Array, maps: Array) -> Array:
         maps[..., [MAPS["refiner"].index(name) for name in ("scar", "seed_cloud")]] &= maps[..., :1]
     for index in range(maps.shape[-1]):
         mask = resized(maps[..., index].astype(np.uint8), (picture.shape[1], picture.shape[0]))
-        cv2.drawContours(
-            picture, cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0], -1, _COLOURS[index]
-        )
+        cv2.polylines(picture, borders(mask), True, _COLOURS[index])
     return picture

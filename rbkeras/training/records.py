@@ -14,10 +14,11 @@ from rbkeras.core.geometry import Array, Circle, outlines, resized
 from rbkeras.core.labels import SEED_LABELS
 from rbkeras.core.networks import CLASSES, INPUT_SIZES
 from rbkeras.drawing import artefacts, lesions
+from rbkeras.drawing.camera import expose
 from rbkeras.drawing.scene import Kind
 from rbkeras.io.photos import encode
 from rbkeras.training.dataset import Item
-from rbkeras.training.synthesis import Synthesizer, expose
+from rbkeras.training.synthesis import Synthesizer
 from rbkeras.vision.specks import prominence
 
 SEED_BOX_PX = 12  # boxes any smaller would fall between the anchors

@@ -100,7 +100,7 @@ def _targets(sample: Sample) -> Array:
         known("tumor", lesion),
         solid,
         known("disc", disc),
-        np.full_like(sure, 1.0 if scene.fovea is not None else 0.0) + 0.1 * (scene.fovea is None) * (1 - lesion),
+        0.1 * (1 - lesion) if scene.fovea is None else np.ones_like(sure),
         lesion,
         known("hemorrhage", blood),
     ]

@@ -10,7 +10,7 @@ from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import Size
 from rbkeras.core.source import Source
 from rbkeras.inference.bundle import CARD, Bundle, Part, load_bundle
-from rbkeras.io.files import read_json, short_digest, write_json
+from rbkeras.io.files import check_folder, read_json, short_digest, write_json
 from rbkeras.training.completion import COMPLETED, complete
 from rbkeras.training.dataset import Item, load_dataset
 from rbkeras.training.split import Split, save_split, split_by_patient
@@ -38,8 +38,7 @@ class Run:
         self.name, self.options = name, options
         if options.fold is not None and options.use_all:
             raise RbkerasError("--fold holds photos out and --all holds none out. Choose one.")
-        if options.out.exists() and not options.out.is_dir():
-            raise RbkerasError(f"{options.out} is a file. Name a folder for the output.")
+        check_folder(options.out)
         self.base = load_bundle(options.start)
         if self.base.folder.resolve() == options.out.resolve():
             raise RbkerasError(f"{options.out} is the bundle that this training starts from. Name another folder.")

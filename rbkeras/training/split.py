@@ -53,7 +53,8 @@ def _by_fold(sources: Sequence[Source], fold: str) -> Split:
     if not test or not train:
         folds = ", ".join(sorted({source.row.fold for source in sources if source.row.fold})) or "none"
         raise RbkerasError(f"Fold {fold} leaves nothing to {'train' if test else 'test'} on. The folds are: {folds}.")
-    both = {sources[i].row.patient or "" for i in test} & {sources[i].row.patient or "" for i in train} - {""}
+    trained = {sources[i].patient for i in train} - {None}
+    both = {sources[i].row.patient or sources[i].name for i in test if sources[i].patient in trained}
     if both:
         raise RbkerasError(f"These patients are in fold {fold} and in another: {', '.join(sorted(both))}.")
     return Split(train, test, test)
@@ -71,13 +72,12 @@ def _patients(sources: Sequence[Source]) -> tuple[list[list[int]], str | None]:
     for how, guess in guesses.items():
         groups: dict[object, list[int]] = defaultdict(list)
         for index, source in enumerate(sources):
-            known = (source.row.patient or "").casefold() or source.tags.patient
             path = PurePosixPath(source.name)
             in_folder = len(path.parts) > 1 or how != "their top folder"
-            groups[known or (guess(path) if in_folder else "", source.row.fold)].append(index)
+            groups[source.patient or (guess(path) if in_folder else "", source.row.fold)].append(index)
         if len(groups) >= 5:
             break
-    guessed = sum(not (source.row.patient or source.tags.patient) for source in sources)
+    guessed = sum(not source.patient for source in sources)
     note = f"{guessed} photos name no patient and were kept together by {how}. A manifest's patient column is surer."
     return list(groups.values()), note if guessed else None
 

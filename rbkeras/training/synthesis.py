@@ -14,9 +14,11 @@ from numpy.random import Generator
 from rbkeras.core.geometry import Array, Circle
 from rbkeras.core.labels import OUTLINED
 from rbkeras.drawing import artefacts, lesions, scars, tumors
+from rbkeras.drawing.camera import expose
 from rbkeras.drawing.fundus import any_healthy_eye
 from rbkeras.drawing.scene import Kind, Scene
-from rbkeras.drawing.texture import blur, log_uniform, noise
+from rbkeras.drawing.texture import log_uniform
+from rbkeras.training.cutouts import cut_out, paste
 from rbkeras.training.dataset import Item
 
 _LIGHT_SIZE = (24, 18)
@@ -40,16 +42,6 @@ class Sample:
     covers: frozenset[str]
 
 
-@dataclass(frozen=True, eq=False)
-class _Cutout:
-    item: Item
-    centre: Array
-    radius_px: float
-    region: Array  # the lesion's own mask, cropped
-    corner: Array
-    ground: Array
-
-
 class Synthesizer:
     def __init__(self, items: Sequence[Item], sick_share: float = 0.28) -> None:
         self._sick_share = sick_share
@@ -57,10 +49,10 @@ class Synthesizer:
         self._sick = [item for item in items if item.has_lesion]
         self._healthy = [item for item in items if not item.has_lesion]
         self._lights = {item: _light(item) for item in items}
-        self._cutouts = [cutout for item in self._sick[:_MAX_CUTOUTS] if not item.boxed for cutout in _cutouts(item)]
+        self._cutouts = [cutout for item in self._sick[:_MAX_CUTOUTS] if not item.boxed for cutout in cut_out(item)]
         # Patients with many near-identical photos must not drown the others.
-        photos = Counter(item.example.source.row.patient or id(item) for item in items)
-        self._weight = {item: photos[item.example.source.row.patient or id(item)] ** -0.5 for item in items}
+        photos = Counter(item.example.source.patient or id(item) for item in items)
+        self._weight = {item: photos[item.example.source.patient or id(item)] ** -0.5 for item in items}
         odds = np.array([self._weight[cutout.item] for cutout in self._cutouts])
         self._cutout_odds = odds / odds.sum()
         self._with_disc = [item for item in self._healthy if "disc" in item.used]
@@ -127,7 +119,7 @@ class Synthesizer:
         mm = scene.px_per_mm
         kind = rng.choice(list(_LESIONS), p=[share for share, _ in _LESIONS.values()])
         if kind == "real" and self._cutouts:
-            _paste(rng, scene, self._cutouts[rng.choice(len(self._cutouts), p=self._cutout_odds)])
+            paste(rng, scene, self._cutouts[rng.choice(len(self._cutouts), p=self._cutout_odds)])
             return
         span_mm = _LESIONS[kind][1]
         radius_px = mm * max(log_uniform(rng, *span_mm) for _ in range(1 + (rng.random() < 0.5)))
@@ -182,33 +174,6 @@ def moved(rng: Generator, item: Item, rgb: Array) -> Scene:
     )
 
 
-def expose(rng: Generator, scene: Scene) -> Array:
-    """What the eye's media and the camera do to a scene."""
-    for artefact, chance in (
-        (artefacts.shadow, 0.45),
-        (artefacts.bloom, 0.3),
-        (artefacts.haze, 0.4),
-        (artefacts.bubble, 0.1),
-        (artefacts.redaction, 0.5),
-    ):
-        if rng.random() < chance:
-            artefact(rng, scene)
-    grey = np.full((3, 3), 1 / 3)
-    mixing = np.diag(np.exp(rng.normal(0, (0.07, 0.05, 0.14)))) @ (
-        grey + log_uniform(rng, 0.65, 1.25) * (np.eye(3) - grey)
-    )
-    scene.rgb = cv2.transform(scene.rgb, mixing * log_uniform(rng, 0.68, 1.3))
-    if rng.random() < 0.55:
-        scene.rgb = blur(scene.rgb, log_uniform(rng, 0.4, 1.6))
-    scene.rgb += cv2.merge([noise(rng, scene.kinds.shape, 1) * log_uniform(rng, 0.3, 2.0)] * 3)
-    gamma = np.round(255 * (np.arange(256) / 255) ** log_uniform(rng, 0.8, 1.3)).astype(np.uint8)
-    rgb = cv2.LUT(scene.picture(), gamma)
-    if rng.random() < 0.3:
-        packed = cv2.imencode(".jpg", rgb[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 96))))[1]
-        rgb = cv2.copyTo(cv2.imdecode(packed, cv2.IMREAD_COLOR_RGB), scene.retina)
-    return rgb
-
-
 def _light(item: Item) -> Array:
     """A photo's smooth illumination, with its lesions left out."""
     weight = ((item.kinds == Kind.RETINA) & (item.retina > 0)) + np.float32(1e-4) * (item.retina > 0)
@@ -216,43 +181,3 @@ def _light(item: Item) -> Array:
     small = cv2.resize(weighted, _LIGHT_SIZE, interpolation=cv2.INTER_AREA)
     smooth = cv2.GaussianBlur(small, (0, 0), 1.8) + 0.02 * cv2.GaussianBlur(small, (0, 0), 8)
     return np.asarray(smooth[..., :3] / (smooth[..., 3:] + 1e-9) + 6)
-
-
-def _cutouts(item: Item) -> list[_Cutout]:
-    lesion = ((item.kinds == Kind.TUMOR) | (item.kinds == Kind.SCAR)).astype(np.uint8)
-    count, regions, stats, _ = cv2.connectedComponentsWithStats(lesion)
-    healthy = ((item.kinds == Kind.RETINA) & (item.retina > 0)).astype(np.uint8)
-    found = []
-    for index in range(1, count):
-        left, top, width, height, area = stats[index].tolist()
-        if 60 < area < 0.45 * lesion.size:
-            around = np.s_[max(0, top - 12) : top + height + 12, max(0, left - 12) : left + width + 12]
-            ground = np.maximum(cv2.mean(item.rgb[around], healthy[around])[:3], 15)
-            corner = np.array([around[1].start, around[0].start])
-            centre = np.array([left + width / 2, top + height / 2])
-            region = (regions[around] == index).astype(np.uint8) * 255
-            cutout = _Cutout(item, centre, float(np.hypot(width, height)) / 2, region, corner, ground)
-            found += [cutout] * (2 if (item.kinds[around][region > 0] == Kind.TUMOR).any() else 1)
-    return found
-
-
-def _paste(rng: Generator, scene: Scene, cutout: _Cutout) -> None:
-    zoom = log_uniform(rng, 0.45, 1.4)
-    patch = scene.patch(scene.spot(rng, cutout.radius_px * zoom * 0.8), cutout.radius_px * zoom + 6)
-    linear = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), zoom)[:, :2] * [rng.choice([-1, 1]), 1]
-
-    def warp(image: Array, origin: Array, flags: int = cv2.INTER_LINEAR) -> Array:
-        matrix = np.column_stack([linear, patch.centre - linear @ (cutout.centre - origin)])
-        return cv2.warpAffine(image, matrix, patch.shape[::-1], flags=flags)
-
-    item, zero = cutout.item, np.zeros(2)
-    region = warp(cutout.region, cutout.corner)
-    alpha = blur(cv2.dilate(region, np.ones((3, 3), np.uint8)).astype(np.float32) / 255, 1.5)
-    alpha *= blur(cv2.erode(warp(item.retina, zero), np.ones((5, 5), np.uint8)).astype(np.float32) / 255, 0.8)
-    ground = patch.ground()
-    # Keep the lesion's contrast with the ground around it, partly as a ratio and partly as a difference.
-    gain = (ground / cutout.ground) ** rng.uniform(0.1, 0.5)
-    lift = (ground - cutout.ground * gain) * rng.uniform(0.5, 1.0)
-    patch.paint((warp(item.rgb, zero) * gain + lift).astype(np.float32), np.clip(alpha, 0, 1))
-    pasted = (region > 127) & (alpha > 0.4)
-    patch.kinds[pasted] = warp(item.kinds, zero, cv2.INTER_NEAREST)[pasted]

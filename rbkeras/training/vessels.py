@@ -12,7 +12,7 @@ from rbkeras.core.geometry import Array, above, resized
 from rbkeras.core.networks import INPUT_SIZES, MAPS
 from rbkeras.drawing import lesions, tumors
 from rbkeras.drawing.scene import Kind, Scene
-from rbkeras.drawing.texture import log_uniform, noise, ramp
+from rbkeras.drawing.texture import any_turn, log_uniform, noise, ramp
 from rbkeras.inference.bundle import Bundle
 from rbkeras.networks import weights
 from rbkeras.networks.vessels import STRIDE, build_vessels
@@ -64,14 +64,10 @@ def _batch(rng: Generator, pools: Sequence[Sequence[Item]]) -> Batch:
 
 def _crop(rng: Generator, item: Item) -> tuple[Array, Array]:
     focus = next(iter(item.layers.values())) if item.layers and rng.random() < 0.6 else item.retina
-    spots = cv2.findNonZero(
-        above(focus[::4, ::4], 127) | (item.retina[::4, ::4] if not focus[::4, ::4].max() > 127 else 0)
-    )
+    marked = above(focus[::4, ::4], 127)
+    spots = cv2.findNonZero(marked if marked.any() else item.retina[::4, ::4])
     centre = spots.reshape(-1, 2)[rng.integers(len(spots))] * 4 + rng.uniform(-40, 40, 2)
-    linear = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), log_uniform(rng, 0.75, 1.3))[:, :2] * [
-        rng.choice([-1, 1]),
-        1,
-    ]
+    linear = any_turn(rng, log_uniform(rng, 0.75, 1.3))
     matrix = np.column_stack([linear, np.array(_CROP) / 2 - linear @ centre])
 
     def warp(image: Array, flags: int = cv2.INTER_LINEAR) -> Array:

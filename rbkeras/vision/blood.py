@@ -1,9 +1,8 @@
 """OpenCV's part in finding vessels and blood: it holds the networks' maps to what the pixels show."""
 
 import cv2
-import numpy as np
 
-from rbkeras.core.geometry import Array, View
+from rbkeras.core.geometry import Array, View, square_kernel
 from rbkeras.vision.regions import Blob, keep
 
 _MIN_VESSEL_PX = 16
@@ -18,7 +17,7 @@ def sharpened(chance: Array) -> Array:
 
 def trace_vessels(likely: Array, sure: Array) -> Array:
     """A faint stretch counts where it joins a clear one; a dot is no vessel, and nor is a broad patch."""
-    likely = likely & ~cv2.morphologyEx(likely, cv2.MORPH_OPEN, np.ones((_MAX_VESSEL_PX,) * 2, np.uint8))
+    likely = likely & ~cv2.morphologyEx(likely, cv2.MORPH_OPEN, square_kernel(_MAX_VESSEL_PX))
     return keep(likely, lambda blob: max(blob.pixels.shape) >= _MIN_VESSEL_PX and blob.peak(sure) > 0)
 
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from rbkeras.core.geometry import Array, Circle, above, resized
+from rbkeras.core.geometry import Array, Circle, above, resized, square_kernel
 
 _WIDTH = 640
 _RETCAM_CORNER = (0.78, 0.925)  # where its two lines start, as shares of the width and height
@@ -50,7 +50,7 @@ def without_captions(rgb: Array, field: Circle) -> Array:
 
 
 def _thin(channel: Array, contrast: int) -> Array:
-    return above(cv2.morphologyEx(channel, cv2.MORPH_TOPHAT, np.ones((7, 7), np.uint8)), contrast)
+    return above(cv2.morphologyEx(channel, cv2.MORPH_TOPHAT, square_kernel(7)), contrast)
 
 
 def _reads_as_text(strokes: Array, dimmest: Array, surround: Array) -> bool:

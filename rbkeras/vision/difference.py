@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, filled, outlines, resized, round_kernel
-from rbkeras.vision.registration import texture_of
+from rbkeras.vision.texture import texture_of
 
 _SAME_TEXTURE = 0.3  # correlation
 _SQUARE_PX = 41

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from rbkeras.core.geometry import VIEW_SIZE, Array, View, above, resized, round_kernel
+from rbkeras.core.geometry import VIEW_SIZE, Array, View, above, resized, round_kernel, square_kernel
 from rbkeras.core.networks import INPUT_SIZES
-from rbkeras.core.settings import DISC_MM, FIELD_MM
+from rbkeras.core.settings import DISC_MM
 from rbkeras.vision.mixture import clusters_of_levels, fit_histogram, histogram
 from rbkeras.vision.regions import Blob, blobs
 
@@ -56,8 +56,8 @@ def draft(view: View, references: Sequence[Array]) -> Array:
 
     smooth = cv2.GaussianBlur(np.log(grey.astype(np.float32) + 20), (0, 0), 1.5)
     edges = cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0, scale=1 / 8), cv2.Sobel(smooth, -1, 0, 1, scale=1 / 8))
-    inner = cv2.erode(retina, np.ones((11, 11), np.uint8), borderValue=0)
-    disc_px = view.field.diameter_px * _SIZE[0] / VIEW_SIZE[0] * DISC_MM / FIELD_MM
+    inner = cv2.erode(retina, square_kernel(11), borderValue=0)
+    disc_px = DISC_MM * view.px_per_mm * _SIZE[0] / VIEW_SIZE[0]
     scored = [
         (_edge_strength(blob, edges, inner), blob)
         for bound in bounds[bounds > level * _DIMMEST]

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from rbkeras.core.geometry import Array, Circle, brightest
+from rbkeras.core.geometry import Array, Circle, brightest, square_kernel
 
 _HOUGH_PX = 128
 _EDGE_PX = 640
@@ -52,7 +52,7 @@ def _proposals(light: Array) -> list[Array]:
     )
     circles = [] if found is None else list(found[0, :4])
     # A short or faint arc gathers few votes; the circle around all that is lit still lies near it.
-    lit = cv2.morphologyEx((small > small.min() + 40).astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    lit = cv2.morphologyEx((small > small.min() + 40).astype(np.uint8), cv2.MORPH_OPEN, square_kernel(5))
     borders, _ = cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     if borders:
         (x, y), radius = cv2.minEnclosingCircle(max(borders, key=cv2.contourArea))

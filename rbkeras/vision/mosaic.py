@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from rbkeras.core.findings import Findings
-from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, above, filled
+from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, filled, lit_part
 from rbkeras.vision.sphere import Warp, shift
 
 Link = Callable[[int, int], Warp | None]  # between two photos, in their own pixels
@@ -68,7 +68,7 @@ def same_tumors(mosaic: Mosaic, findings: Sequence[Findings]) -> list[list[Sight
 
 
 def view_to_photo(findings: Findings) -> Warp:
-    return shift(findings.placement.circle_to_view(findings.field), findings.field)
+    return shift(findings.view_field, findings.field)
 
 
 def draw_montage(
@@ -88,8 +88,7 @@ def draw_montage(
     total = np.zeros((size[1], size[0], 4), np.float32)
     for photo, way in ways.items():
         rgb = view(photo)
-        lit = cv2.erode(above(cv2.extractChannel(rgb, 0), 8), np.ones((7, 7), np.uint8), borderValue=0)
-        weight = (cv2.distanceTransform(lit, cv2.DIST_L2, 3) / VIEW_SIZE[1]) ** 3
+        weight = (cv2.distanceTransform(lit_part(rgb, 8, 3), cv2.DIST_L2, 3) / VIEW_SIZE[1]) ** 3
         weighted = cv2.merge([*(plane * weight for plane in cv2.split(rgb)), weight])
         total += view_to_photo(findings[photo]).then(way).image(weighted, (size[0], size[1]))
     return (total[..., :3] / (total[..., 3:] + 1e-12)).astype(np.uint8), ways

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from rbkeras.core.geometry import Array, View, above, resized
+from rbkeras.core.geometry import Array, View, above, resized, square_kernel
 
 NO_FIELD = "no circular camera field was found: the picture is black, or is not a fundus photo"
 _SIZE = (320, 240)
@@ -24,7 +24,7 @@ class Fault:
 
 def find_fault(view: View) -> Fault | None:
     small = resized(view.rgb, _SIZE)
-    inner = cv2.erode(resized(view.retina, _SIZE), np.ones((25, 25), np.uint8), borderValue=0)
+    inner = cv2.erode(resized(view.retina, _SIZE), square_kernel(25), borderValue=0)
     red, green, blue = small[::3, ::3][inner[::3, ::3] > 0].T.astype(np.int16)
     brightest, dimmest = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
     if len(red) < 500 or np.median(brightest) < 22:
@@ -47,7 +47,7 @@ def find_fault(view: View) -> Fault | None:
 
 def stands_out(tumor: Array, view: View) -> bool:
     """Whether a tumor is plain to see even in a faulty photo, where a smear or a blurred disc can pass for one."""
-    around = cv2.dilate(tumor, np.ones((61, 61), np.uint8)) & ~tumor & view.retina
+    around = cv2.dilate(tumor, square_kernel(61)) & ~tumor & view.retina
     inside, outside = (cv2.mean(view.rgb, where)[1] for where in (tumor, around))
     return bool(_PLAIN_SHARES[0] < tumor.sum() / view.retina.sum() < _PLAIN_SHARES[1] and inside > 1.15 * outside)
 
@@ -68,7 +68,7 @@ def _detail(small: Array, inner: Array) -> tuple[float, float, float]:
     """In thousandths of the brightness: the finest detail, and the strongest and the usual edges."""
     grey = cv2.transform(small.astype(np.float32), np.array([[0.3, 0.7, 0]]))
     near, far = cv2.GaussianBlur(grey, (0, 0), 0.8), cv2.GaussianBlur(grey, (0, 0), 1.8)
-    lit = cv2.erode(above(grey, 2), np.ones((25, 25), np.uint8)) & inner
+    lit = cv2.erode(above(grey, 2), square_kernel(25)) & inner
     where = (lit if lit.any() else inner)[::2, ::2] > 0
     band = near - far
     # A smooth swell leaves a smooth band; only real detail survives taking the band's own mean away.

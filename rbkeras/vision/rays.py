@@ -3,7 +3,14 @@
 import cv2
 import numpy as np
 
-from rbkeras.core.geometry import VIEW_SIZE, Array, View, above, equal_area_circle, filled
+from rbkeras.core.geometry import (
+    VIEW_SIZE,
+    Array,
+    View,
+    above,
+    all_filled,
+    equal_area_circle,
+)
 
 SECTOR_DEG = 45.0
 _DIRECTIONS = np.arange(8) * np.pi / 4
@@ -24,8 +31,8 @@ def seed_regions(view: View, tumor: Array, side_px: int, width_deg: float = SECT
     bright = above(grey, min(means, default=0)) & free
     if width_deg < SECTOR_DEG:
         half = np.radians(width_deg / 2) * np.array([-1, 1])
-        wedges = [filled([centre, *(centre + _REACH_PX * _towards(angle + half))], VIEW_SIZE) for angle in _DIRECTIONS]
-        bright &= np.maximum.reduce(wedges)
+        wedges = [[centre, *(centre + _REACH_PX * _towards(angle + half))] for angle in _DIRECTIONS]
+        bright &= all_filled(wedges, VIEW_SIZE)
     return [
         (left, top)
         for top in range(0, VIEW_SIZE[1], side_px)

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from rbkeras.core.findings import MASKS, Box, Findings, Marks, Point, Region, SeedKind, Speck
-from rbkeras.core.geometry import VIEW_SIZE, Array, View, above, outlines
-from rbkeras.core.labels import SEED_LABELS, Labels
+from rbkeras.core.findings import Box, Findings, Marks, Point, Region
+from rbkeras.core.geometry import VIEW_SIZE, Array, View, lit_part, outlines
 
 _EDGE_PX = 4  # a region this near the end of the retina may go on past it
 
@@ -58,8 +57,7 @@ def keep(mask: Array, wanted: Callable[[Blob], bool]) -> Array:
 
 def _edge(view: View) -> Array:
     """A redacted corner hides retina just as the field's edge does."""
-    seen = view.retina & above(cv2.extractChannel(view.rgb, 0), 2)
-    inner = cv2.erode(seen, np.ones((2 * _EDGE_PX + 1,) * 2, np.uint8), borderValue=0)
+    inner = lit_part(view.rgb, 2, _EDGE_PX)
     return ~(inner if cv2.hasNonZero(inner) else view.retina)
 
 
@@ -108,32 +106,3 @@ def to_findings(marks: Marks, view: View) -> Findings:
 def _simplified(border: Array) -> Array:
     simple = cv2.approxPolyDP(border, 0.75, True)[:, 0]
     return simple if len(simple) >= 3 else cv2.boxPoints(cv2.minAreaRect(border))
-
-
-def with_labels(marks: Marks, labels: Labels, view: View) -> Marks:
-    """A person's labels in place of the marks, for all that the labels speak for."""
-    placement = view.placement
-    masks = marks.masks | {
-        label: placement.mask_to_view(labels.mask(label)) & view.retina for label in MASKS if label in labels.covers
-    }
-    if "scar" in masks and "tumor" in masks:
-        masks["scar"] = masks["scar"] & ~masks["tumor"]
-    marks = replace(marks, masks=masks)
-    if "tumor" in labels.covers:
-        doubts = ("a region is marked as uncertain",) if labels.named("uncertain") else ()
-        marks = replace(marks, confirmed=True, doubts=doubts, boxes=())
-    if "disc" in labels.covers:
-        discs = [shape.circle(labels.size) for shape in labels.named("disc")]
-        disc = max(discs, key=lambda circle: circle.diameter_px, default=None)
-        marks = replace(marks, disc=disc and placement.circle_to_view(disc))
-    if "fovea" in labels.covers:
-        spots = [Point(*placement.to_view(shape.circle(labels.size).xy).tolist()) for shape in labels.named("fovea")]
-        marks = replace(marks, fovea=spots[0] if spots else None)
-    if "seed" in labels.covers:
-        kinds: dict[str, SeedKind] = dict(zip(SEED_LABELS, ("undetermined", "vitreous", "subretinal"), strict=True))
-        shapes = labels.named(*SEED_LABELS)
-        marks = replace(
-            marks,
-            seeds=tuple(Speck(placement.circle_to_view(s.circle(labels.size)), kind=kinds[s.label]) for s in shapes),
-        )
-    return marks

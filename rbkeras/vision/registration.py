@@ -1,61 +1,21 @@
 """Aligning two views of one eye from their pixels alone: a coarse search, then many small patches must agree."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, above, filled, resized
+from rbkeras.core.geometry import Array, resized
 from rbkeras.vision.sphere import Turn, Warp, best_turn, to_globe
+from rbkeras.vision.texture import COARSE, FINE, Texture
 
-_FINE, _COARSE, _PADDED = (320, 240), (107, 80), (192, 144)
+_PADDED = (192, 144)
 _ROLLS_DEG = (0, -8, 8, -16, 16, -24, 24, -32, 32)
 _CANDIDATES = 4
 _PATCH_PX, _STEP_PX, _REACH_PX = 28, 14, 12
 _AGREE_PX = 3.0
 _ZOOMS = (1.0, 0.97, 1.03, 0.93, 1.07)  # an eye grows, and lenses differ
 MIN_EVIDENCE = 15.0  # docs/accuracy.md gives what different children reach
-
-
-@dataclass(frozen=True, eq=False)
-class Texture:
-    """A view's fine detail with its lighting taken out, so that a faint vessel counts like a bright edge."""
-
-    detail: Array
-    mask: Array
-    field: Circle
-    bare: "Texture | None" = None  # the same without its tumors
-
-    @cached_property
-    def coarse(self) -> Array:
-        return resized(cv2.GaussianBlur(self.detail, (0, 0), 1.5), _COARSE)
-
-
-def texture_of(view_rgb: Array, field: Circle, tumors: Sequence[Array] = ()) -> Texture:
-    """`tumors` are outlines in the view."""
-    small = resized(view_rgb, _FINE)
-    mask = cv2.erode(above(cv2.extractChannel(small, 0), 6), np.ones((13, 13), np.uint8), borderValue=0)
-    weight = mask.astype(np.float32) / 255
-    grey = np.log(cv2.transform(small, np.array([[0.3, 0.7, 0]])).astype(np.float32) + 15)
-
-    def smooth(image: Array, sigma: float) -> Array:
-        return cv2.GaussianBlur(image * weight, (0, 0), sigma) / (cv2.GaussianBlur(weight, (0, 0), sigma) + 1e-3)
-
-    band = smooth(grey, 1.0) - smooth(grey, 4.0)
-    detail = band / (np.sqrt(smooth(band**2, 8.0)) + 0.012) * weight
-    bare = None
-    if len(tumors):
-        covered = np.maximum.reduce([filled(tumor, VIEW_SIZE) for tumor in tumors])
-        rest = cv2.copyTo(view_rgb, ~covered)
-        bare = texture_of(rest, field)
-    return Texture(detail, mask, texture_field(field), bare)
-
-
-def texture_field(field: Circle) -> Circle:
-    """A view's field, in the pixels of its texture."""
-    return field.resized(_FINE[0] / VIEW_SIZE[0])
 
 
 def register(start: Texture, end: Texture) -> Turn | None:
@@ -85,7 +45,7 @@ def _guesses(start: Texture, end: Texture) -> list[Array]:
 
     def spectrum(image: Array) -> Array:
         return cv2.dft(
-            cv2.copyMakeBorder(image, 0, _PADDED[1] - _COARSE[1], 0, _PADDED[0] - _COARSE[0], cv2.BORDER_CONSTANT)
+            cv2.copyMakeBorder(image, 0, _PADDED[1] - COARSE[1], 0, _PADDED[0] - COARSE[0], cv2.BORDER_CONSTANT)
         )
 
     def correlate(first: Array, second: Array) -> Array:
@@ -93,16 +53,16 @@ def _guesses(start: Texture, end: Texture) -> list[Array]:
             cv2.mulSpectrums(first, spectrum(second), 0, conjB=True), flags=cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE
         )
 
-    zoom = _FINE[0] / _COARSE[0]
+    zoom = FINE[0] / COARSE[0]
     target = spectrum(end.coarse)
-    covers = [resized(texture.mask, _COARSE).astype(np.float32) / 255 for texture in (end, start)]
+    covers = [resized(texture.mask, COARSE).astype(np.float32) / 255 for texture in (end, start)]
     overlap = np.sqrt(np.maximum(correlate(spectrum(covers[0]), covers[1]), 0) + 1500)
     peaks = []
     for roll in _ROLLS_DEG:
         matrix = cv2.getRotationMatrix2D(
             tuple(start.field.xy / zoom), roll, end.field.diameter_px / start.field.diameter_px
         )
-        rolled = cv2.warpAffine(start.coarse, matrix, _COARSE)
+        rolled = cv2.warpAffine(start.coarse, matrix, COARSE)
         score = correlate(target, rolled) / overlap
         for _ in range(2):
             _, height, _, place = cv2.minMaxLoc(score)
@@ -113,7 +73,7 @@ def _guesses(start: Texture, end: Texture) -> list[Array]:
     turns: list[Array] = []
     for _, matrix in sorted(peaks, key=lambda peak: -peak[0]):
         # The flat match holds only where the detail that made it lies.
-        product = cv2.warpAffine(start.coarse, matrix, _COARSE) * end.coarse
+        product = cv2.warpAffine(start.coarse, matrix, COARSE) * end.coarse
         rows, columns = np.unravel_index(np.argpartition(product.ravel(), -60)[-60:], product.shape)
         there = np.column_stack([columns, rows]).astype(float)
         here = cv2.transform(there[None], cv2.invertAffineTransform(matrix))[0]
@@ -130,7 +90,7 @@ def _guesses(start: Texture, end: Texture) -> list[Array]:
 def _refine(start: Texture, end: Texture, turn: Turn) -> tuple[Turn, float]:
     """A better turn, and the evidence for it: the patches that agree on it, weighed by how well each matches."""
     warp = Warp((turn,))
-    moved = warp.image(start.detail, _FINE)
+    moved = warp.image(start.detail, FINE)
     padded = cv2.copyMakeBorder(end.detail, _REACH_PX, _REACH_PX, _REACH_PX, _REACH_PX, cv2.BORDER_CONSTANT)
     window = (_PATCH_PX, _PATCH_PX)
     energy = np.minimum(*(cv2.blur(image**2, window, anchor=(0, 0)) for image in (moved, end.detail)))
