@@ -112,3 +112,13 @@ def test_the_readme_s_python_runs(tmp_path, sick, monkeypatch, capsys):
 def test_the_glossary_holds_every_feature():
     glossary = (ROOT / "docs/output.md").read_text()
     assert [name for name, feature in FEATURES.items() if f"| `{name}` | {feature.meaning} |" not in glossary] == []
+
+
+def test_the_demo_replaces_its_own_earlier_photos_and_nobody_else_s(tmp_path, healthy):
+    file = write_photo(tmp_path / "drawn/drawn-small/OD/1.png", healthy[::-1].copy())
+    content = file.read_bytes()
+    assert "not the demo's" in run("demo", "--out", tmp_path, status=2).stderr
+    assert file.read_bytes() == content
+    rbkeras.predict(file, tmp_path, drawn=True)
+    run("demo", "--out", tmp_path)
+    assert file.read_bytes() != content

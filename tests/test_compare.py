@@ -1,11 +1,21 @@
 import json
 
+import cv2
+import numpy as np
 import pytest
 from helpers import run, write_photo
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 import rbkeras
-from rbkeras.drawing.cases import drawn_eye, glance
+from rbkeras.core.geometry import VIEW_SIZE, outlines
+from rbkeras.drawing import tumors
+from rbkeras.drawing.cases import at_mm, drawn_eye, glance
+from rbkeras.drawing.scene import Kind
+from rbkeras.grading.measure import caliper_px
+from rbkeras.vision.difference import reconcile
+from rbkeras.vision.view import make_view
 
 TUMOR = (-3.0, 2.5, 4.0)
 
@@ -54,3 +64,41 @@ def test_visits_that_cannot_be_compared_still_show_their_findings(tmp_path, name
     content = json.loads((tmp_path / "out/compare.json").read_text())
     assert (content["aligned"], content["tumors"], reason in content["reason"]) == (False, [], True)
     assert (tmp_path / "out/report.html").read_text().count('<svg class="photo') == 2
+
+
+def calcified_eye(zoom, margin_mm=0.0):
+    """One knobbly tumor, magnified about its centre, and perhaps with new tissue on one side."""
+    scene, eye = drawn_eye(4), drawn_eye(4)
+    centre = at_mm(scene, -3.0, 2.0)
+    tumors.calcified(np.random.default_rng(1), scene, centre, 2 * scene.px_per_mm)
+    if margin_mm:
+        radius_px = margin_mm * eye.px_per_mm
+        tumors.dome(np.random.default_rng(1), eye, at_mm(eye, -1.0, 2.0), radius_px, translucent=False, plain=True)
+    matrix = cv2.getRotationMatrix2D(tuple(centre), 0, zoom)
+    heap = cv2.warpAffine((scene.kinds == Kind.TUMOR).astype(np.uint8), matrix, VIEW_SIZE)
+    picture = np.where(heap[..., None], cv2.warpAffine(scene.picture(), matrix, VIEW_SIZE), eye.picture())
+    return picture, outlines(heap | (eye.kinds == Kind.TUMOR))[0].astype(np.float32)
+
+
+@settings(max_examples=8)
+@given(st.floats(0.7, 0.8) | st.floats(1.22, 1.5))
+def test_a_change_in_size_shows_though_the_outline_misses_it(zoom):
+    (before, outline), (after, _) = calcified_eye(1), calcified_eye(zoom)
+    found = reconcile(outline, outline, before, after, make_view(before).field)
+    assert (found.zoom, found.alike) == (pytest.approx(zoom, abs=0.04), False)
+
+
+def test_a_slip_of_the_outline_is_no_change():
+    picture, outline = calcified_eye(1)
+    found = reconcile(outline, calcified_eye(1.3)[1], picture, picture, make_view(picture).field)
+    assert (found.zoom, found.alike) == (None, True)
+    assert caliper_px(found.outline) == pytest.approx(caliper_px(outline), rel=0.04)
+
+
+def test_growth_at_the_margin_of_an_unchanged_core_is_growth():
+    (before, old), (after, new) = calcified_eye(1), calcified_eye(1, margin_mm=1.5)
+    found = reconcile(old, new, before, after, make_view(before).field)
+    assert found.zoom is None
+    assert caliper_px(found.outline) == pytest.approx(caliper_px(new), rel=0.03)
+    assert cv2.contourArea(found.outline) == pytest.approx(cv2.contourArea(new), rel=0.05)
+    assert cv2.contourArea(new) > 1.2 * cv2.contourArea(old)

@@ -198,3 +198,12 @@ def test_a_damaged_or_newer_bundle_is_refused(tmp_path, analyzer, damage, messag
     (folder / "card.json").write_text(json.dumps(card))
     with pytest.raises(rbkeras.RbkerasError, match=message):
         rbkeras.Analyzer(folder)
+
+
+@pytest.mark.parametrize(("label", "other"), [("subretinal", "vitreous"), ("vitreous", "subretinal")])
+def test_drawn_seeds_mostly_get_their_own_kind(analyzer, label, other):
+    scene, rng = drawn_eye(4, [(-4.5, 2.5, 4.0)]), np.random.default_rng(0)
+    for x, y in np.ndindex(6, 5):
+        lesions.seed(rng, scene, at_mm(scene, x - 0.5, 1.5 + y * 0.9), f"{label}_seed")
+    kinds = [seed.kind for seed in analyzer.analyze(scene.picture()).result.seeds]
+    assert kinds.count(label) >= max(5, 2 * kinds.count(other))

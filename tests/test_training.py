@@ -1,6 +1,7 @@
 """Each network trains for a few steps on drawn photos. That proves the plumbing, and nothing about accuracy."""
 
 import json
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -159,3 +160,14 @@ def test_synthesis_is_seeded_and_draws_every_kind(dataset):
     assert (again.rgb == samples[7].rgb).all()
     assert (again.scene.kinds == samples[7].scene.kinds).all()
     assert set(np.unique([sample.scene.kinds for sample in samples])) == set(Kind) - {Kind.UNCERTAIN}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_under_tensorflow_gets_a_message(tmp_path):
+    from rbkeras.training.faults import explained
+    from rbkeras.training.records import Record, write_records
+
+    (tmp_path / "train.partial").symlink_to("/dev/full")
+    noise = np.random.default_rng(0).integers(0, 255, (192, 256, 3), np.uint8)
+    with pytest.raises(rbkeras.RbkerasError, match="No space left"), explained():
+        write_records(tmp_path / "train.tfrecord", [Record(noise, [], [])] * 20)

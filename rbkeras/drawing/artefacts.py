@@ -65,9 +65,7 @@ def bubble(rng: Generator, scene: Scene) -> None:
     distance = patch.blob(rng, radius_px, 0.005)
     ring = ramp(np.abs(distance - 1), max(rng.uniform(0.04, 0.15), 1.5 / radius_px), 0)
     ring *= ramp(noise(rng, patch.shape, radius_px), -1.5, 1)
-    patch.paint(
-        patch.ground() * 0.6 + 110, ring * rng.uniform(0.1, 0.6) + ramp(distance, 1, 0.9) * rng.uniform(0, 0.07)
-    )
+    patch.paint(patch.ground() * 0.6 + 110, ring * rng.uniform(0.1, 0.6) + ramp(distance, 1, 0.9) * rng.uniform(0, 0.1))
 
 
 def sheen(rng: Generator, scene: Scene) -> None:

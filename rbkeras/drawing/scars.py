@@ -11,7 +11,7 @@ from rbkeras.drawing.tumors import lit
 
 SCLERA = ((255, 240, 175), (245, 235, 205), (240, 200, 130), (215, 205, 150))
 _ATROPHY = ((250, 175, 100), (240, 195, 125), (235, 160, 105))
-_PIGMENT = (0.45, 0.42, 0.32)
+_PIGMENT = (0.32, 0.31, 0.25)
 
 
 def scar(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> None:
@@ -20,8 +20,8 @@ def scar(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> None:
     mm = scene.px_per_mm
     distance = patch.blob(rng, radius_px, rng.uniform(0.05, 0.22))
     spots = lumps(rng, patch.shape, mm * rng.uniform(0.5, 1.2))
-    distance += (0.6 - spots) * min(0.25, rng.uniform(0, 0.7) * mm / radius_px)
-    softness = rng.uniform(1, 3) / radius_px
+    distance += fractal(rng, patch.shape, mm * 0.3, 0.8) * min(0.08, rng.uniform(0.02, 0.15) * mm / radius_px)
+    softness = rng.uniform(1.5, 4) / radius_px
     inside = ramp(distance, 1 + softness, 1 - softness)
     bare = rng.random() < 0.65
     colour = _sclera(rng, patch, 1.4, 3.8) if bare else lit(rng, patch, tint(rng, *_ATROPHY), 1.25, 1.8)
@@ -33,13 +33,13 @@ def scar(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> None:
     style = rng.random()
     if style < 0.45:  # laser burns side by side, run together in places
         joints = ramp(spots, 0.55, -0.1) * ramp(noise(rng, patch.shape, radius_px * 0.5), -1, 0.7)
-        patch.absorb((0.6, 0.55, 0.5), inside * joints * rng.uniform(0.3, 1))
+        patch.absorb(_PIGMENT, inside * joints * rng.uniform(0.3, 0.8))
     elif style < 0.75:
         _choroid(rng, patch, radius_px, inside)
     grain = fractal(rng, patch.shape, mm * log_uniform(rng, 0.12, 0.7), 0.75)
     rim = ramp(np.abs(distance - rng.uniform(0.85, 1.05)), 0.22, 0) * rng.uniform(0, 2.0)
-    pigment = ramp(grain + rim - rng.uniform(0.3, 2.0), 0, rng.uniform(0.9, 2.2)) * ramp(distance, 1.2, 1.0)
-    patch.absorb(_PIGMENT, pigment * log_uniform(rng, 0.25, 1))
+    pigment = ramp(grain + rim - rng.uniform(0.2, 1.6), 0, rng.uniform(0.9, 2.2)) * ramp(distance, 1.2, 1.0)
+    patch.absorb(_PIGMENT, pigment * rng.uniform(0.4, 1))
     if rng.random() < 0.3:  # a hot burn heals with pigment in its middle, or as a dark halo
         where = (
             ramp(distance + 0.15 * grain, 0.65, 0.25) if rng.random() < 0.5 else ramp(np.abs(distance - 1.1), 0.2, 0)
@@ -136,4 +136,4 @@ def _choroid(rng: Generator, patch: Patch, radius_px: float, inside: Array) -> N
     heading = rng.uniform(0, 2 * np.pi)
     for start in patch.centre + rng.uniform(-radius_px, radius_px, (int(radius_px * rng.uniform(0.4, 1.4)) + 3, 2)):
         stroke(ink, wander(rng, start, heading + rng.normal(0, 0.3), radius_px * 0.7, 0.2), rng.uniform(0.6, 2.2))
-    patch.absorb((0.75, 0.52, 0.4), blur(ink.astype(np.float32), 0.6) * inside * (rng.uniform(0.4, 1) / 255))
+    patch.absorb((0.6, 0.45, 0.35), blur(ink.astype(np.float32), 0.6) * inside * (rng.uniform(0.4, 1) / 255))

@@ -42,8 +42,8 @@ def dome(
     grey = translucent and radius_px > 0.7 * scene.px_per_mm and patch.ground().mean() > 115 and rng.random() < 0.7
     if grey:
         colour = tint(rng, *_GREY) / 200 * min(patch.ground().mean(), 215) * rng.uniform(0.92, 1.15)
-        alpha = edge * rng.uniform(0.7, 0.95)
-    if grey or rng.random() < 0.3:
+        alpha = edge * rng.uniform(0.75, 0.95)
+    if rng.random() < (0.6 if grey else 0.3):
         patch.absorb((0.75, 0.72, 0.72), ramp(distance, rng.uniform(1.15, 1.4), 1.0) * rng.uniform(0.2, 0.9))
     slope = rng.normal(0, 0.09, 2).astype(np.float32) / np.float32(radius_px)
     shade = 1 + rng.uniform(0.1, 0.5) * (height - 0.7) + patch.x * slope[0] + patch.y * slope[1]
@@ -126,21 +126,29 @@ def _vessels(rng: Generator, patch: Patch, radius_px: float, px_per_mm: float, w
 
 
 def calcified(rng: Generator, scene: Scene, centre: Array, radius_px: float, vessels: bool = True) -> None:
-    """A regressed tumor: a chalky heap with a knobbly edge."""
+    """A regressed tumor: a chalky heap with a knobbly edge. Its shade is warm, where a scar's pigment is dark."""
     patch = scene.patch(centre, radius_px * 1.7 + 4)
-    lump_px = scene.px_per_mm * log_uniform(rng, 0.18, 0.6)
-    heap = lumps(rng, patch.shape, lump_px)
+    lump_px = scene.px_per_mm * log_uniform(rng, 0.2, 0.65)
+    heap, knobs = lumps(rng, patch.shape, lump_px), lumps(rng, patch.shape, lump_px * rng.uniform(1.8, 3))
     distance = patch.blob(rng, radius_px, rng.uniform(0.03, 0.2))
-    distance += (0.6 - heap) * min(0.3, rng.uniform(0.2, 0.9) * lump_px / radius_px)
-    softness = rng.uniform(0.7, 2.0) / radius_px
-    colour = lit(rng, patch, tint(rng, *_CHALK), 1.5, 4.0)
+    distance += (1.2 - heap - knobs) * min(0.22, rng.uniform(0.25, 0.9) * lump_px / radius_px)
+    softness = rng.uniform(0.7, 1.8) / radius_px
+    colour = lit(rng, patch, tint(rng, *_CHALK), 1.8, 4.5)
     patch.paint(colour, ramp(distance, 1.35, 0.9) ** 2 * rng.uniform(0, 0.25))
-    shade = 1.08 + log_uniform(rng, 0.06, 0.4) * (heap - 0.8) - rng.uniform(0.05, 0.3) * distance**2
-    shade += rng.uniform(0.01, 0.06) * fractal(rng, patch.shape, lump_px, 0.8)
+
     inside = ramp(distance, 1 + softness, 1 - softness)
-    patch.paint(colour, inside, shade)
-    patch.absorb((0.95, 0.8, 0.5), inside * ramp(noise(rng, patch.shape, lump_px * 0.5), 0.6, 2.5) * rng.random())
-    if vessels and rng.random() < 0.35:
+    creases = ramp(np.minimum(heap + 0.15, knobs + 0.3), 0.65, -0.1)
+    loose = radius_px < 2.5 * scene.px_per_mm and rng.random() < 0.35  # the retina shows between its nodules
+    shade = (
+        1.06 + rng.uniform(0.01, 0.05) * fractal(rng, patch.shape, lump_px, 0.8) - rng.uniform(0, 0.15) * distance**2
+    )
+    patch.paint(colour, inside * (1 - creases * loose * rng.uniform(0.5, 0.9)), shade)
+    slope = rng.normal(0, 0.25, 2).astype(np.float32) / np.float32(radius_px)
+    warmth = rng.uniform(0, 0.6) * distance**2 + patch.x * slope[0] + patch.y * slope[1]
+    warmth += creases * (log_uniform(rng, 0.08, 0.7) + rng.uniform(0, 0.7) * ramp(distance, 0.5, 1))
+    filtered = (0.88, 0.7, 0.45) if rng.random() < 0.75 else (0.75, 0.72, 0.66)
+    patch.absorb(filtered, inside * np.clip(warmth, 0, 1.2))
+    if vessels and rng.random() < 0.5:
         _vessels(rng, patch, radius_px, scene.px_per_mm, inside)
     patch.mark(distance < 1, Kind.TUMOR)
 

@@ -1,17 +1,17 @@
 """What became of each tumor between two visits."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import cv2
 import numpy as np
 
-from rbkeras.core.findings import Findings, Region
+from rbkeras.core.findings import Findings
 from rbkeras.core.geometry import VIEW_SIZE, Array
 from rbkeras.core.results import PhotoResult
 from rbkeras.grading.measure import caliper_px, distance_px
-from rbkeras.vision.difference import reconcile
+from rbkeras.vision.difference import Difference, reconcile
 from rbkeras.vision.mosaic import Mosaic, Sighted, overlap, same_tumors, view_to_photo
 
 Change = Literal["new", "grown", "stable", "shrunk", "gone", "not in view", "cannot tell"]
@@ -88,16 +88,21 @@ class Visits:
         aligned = view_to_photo(later).then(back).image(self.view(second[0]), VIEW_SIZE)
         old = into_view(earlier.tumors[first[1]].points).astype(np.float32)
         new = back(later.tumors[second[1]].points).astype(np.float32)
-        alike = True  # a person's outlines are taken as they are
+        found = Difference(new, True, None)  # a person's outlines are taken as they are
         if not (self.photos[first[0]].corrected or self.photos[second[0]].corrected):
-            field = earlier.view_field
-            new, alike = reconcile(old, new, self.view(first[0]), aligned, field)
-        ratio = caliper_px(new) / max(caliper_px(old), 1.0)
-        area = before.area_mm2 * cv2.contourArea(new) / max(cv2.contourArea(old), 1.0)
-        after = Size(seen.photo, round(before.diameter_mm * ratio, 2), round(area, 2), seen.cut_by_field)
-        change, text = judge(before, after, self.repeatability)
+            found = reconcile(old, new, self.view(first[0]), aligned, earlier.view_field)
+        ratio, alike = caliper_px(found.outline) / max(caliper_px(old), 1.0), found.alike
+        area_ratio = cv2.contourArea(found.outline) / max(cv2.contourArea(old), 1.0)
+        # The pictures outrank the outlines, except that a shrinking core may have a growing margin.
+        zoom = found.zoom if found.zoom and found.zoom > min(1, ratio) else None
+        if zoom:
+            ratio, area_ratio = zoom, zoom**2
+        after = replace(
+            seen, diameter_mm=round(before.diameter_mm * ratio, 2), area_mm2=round(before.area_mm2 * area_ratio, 2)
+        )
+        change, text = judge(before, after, self.repeatability, whole=zoom is not None)
         # Where the pictures differ, good news needs more than an outline: scar and tumor are easily confused.
-        scarred = any(_borders(found.tumors[seen[1]], found) for found, seen in ((earlier, first), (later, second)))
+        scarred = not zoom and (_borders(earlier, first[1]) or _borders(later, second[1]))
         if not alike and (change == "stable" or (change == "shrunk" and scarred)):
             change, text = "cannot tell", "the tumor or its surroundings look different, so its outlines may mislead"
         elif not alike and change == "grown" and scarred:
@@ -128,18 +133,19 @@ class Visits:
         return any(overlap(place, region.points) > 0.1 for region in (*found.clouds, *found.bleeds))
 
 
-def _borders(tumor: Region, found: Findings) -> bool:
+def _borders(found: Findings, tumor: int) -> bool:
     """Whether a scar or a cloud touches the tumor."""
     near_px = 0.01 * found.field.diameter_px
     veils = (*found.scars, *found.clouds)
-    return any(distance_px(veil.points, point) < near_px for veil in veils for point in tumor.points)
+    return any(distance_px(veil.points, point) < near_px for veil in veils for point in found.tumors[tumor].points)
 
 
-def judge(before: Size, after: Size, repeatability: float) -> tuple[Change, str]:
+def judge(before: Size, after: Size, repeatability: float, whole: bool = False) -> tuple[Change, str]:
+    """`whole` says that the change holds for the whole tumor, even where part of it is out of view."""
     change = after.diameter_mm / before.diameter_mm - 1
     limit = max(repeatability, _SMALLEST_CHANGE_MM / before.diameter_mm)
-    if change > limit and not before.cut_by_field:
-        return "grown", f"diameter up {'at least ' * after.cut_by_field}{change:.0%}"
+    if change > limit and (whole or not before.cut_by_field):
+        return "grown", f"diameter up {'at least ' * (after.cut_by_field and not whole)}{change:.0%}"
     if change < -limit and not after.cut_by_field:
         return "shrunk", f"diameter down {'at least ' * before.cut_by_field}{-change:.0%}"
     if before.cut_by_field or after.cut_by_field:

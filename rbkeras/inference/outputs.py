@@ -17,7 +17,7 @@ from rbkeras.vision.specks import prominence
 _CHANCE = (1 / (1 + np.exp((128 - np.arange(256)) / LOGIT_STEPS))).astype(np.float32)
 _APART_PX, _MOST_SEEDS = 7, 200
 _SECOND_LOOK = 0.15
-_KIND_SHARE = 0.7
+_KIND_SHARE = 0.62
 _CLEAR = 3.0  # the prominence from which a seed keeps its whole score
 
 
@@ -82,7 +82,7 @@ def _specks(runner: Runner, rgb: Array, tiles: Sequence[tuple[int, int]], thresh
 
 
 def _kind(scores: Array) -> SeedKind:
-    _, vitreous, subretinal = scores / scores.sum() > _KIND_SHARE
+    vitreous, subretinal = scores[1:] > _KIND_SHARE * scores[1:].sum()  # a seed without a kind says nothing of it
     return "vitreous" if vitreous else "subretinal" if subretinal else "undetermined"
 
 

@@ -21,6 +21,7 @@ from rbkeras.networks import imagenet, weights
 from rbkeras.networks.detector import build_detector, detector_forward, load_backbone, parse_config
 from rbkeras.networks.litert import to_litert
 from rbkeras.training import records
+from rbkeras.training.faults import explained
 from rbkeras.training.run import Run, TrainOptions
 
 _MAX_RECORDS = 40_000
@@ -87,6 +88,7 @@ class _Job:
             raise RbkerasError(f"Model Garden refuses this distribution strategy: {error}") from error
         self.run = Run(name, options, steps=self.steps, config=short_digest(self.text))
 
+    @explained()
     def train(self, draw: records.Drawer, checks: Sequence[records.Record], frozen_level: int, note: str) -> Bundle:
         run, config, steps = self.run, self.config, self.steps
         task, logs = config.task, run.options.out / "logs"

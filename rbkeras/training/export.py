@@ -22,11 +22,13 @@ from rbkeras.networks.litert import Forward, map_forward
 from rbkeras.networks.refiner import build_paper, build_refiner
 from rbkeras.networks.serving import serving_module
 from rbkeras.networks.vessels import build_vessels
+from rbkeras.training.faults import explained
 
 MOUNT = "/models"  # where the compose file puts the exported folder
 _COMPOSE = Path(__file__).with_name("compose.yaml")
 
 
+@explained()
 def export_bundle(models: Path | None, out: Path) -> int:
     """Adds one version of every network, and returns its number."""
     bundle = load_bundle(models)

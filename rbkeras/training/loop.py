@@ -14,6 +14,7 @@ from numpy.random import Generator
 from rbkeras.core.geometry import Array, borders, resized
 from rbkeras.core.networks import MAPS
 from rbkeras.io.files import replacing
+from rbkeras.training.faults import explained
 from rbkeras.training.run import Run
 
 Batch = tuple[Array, Array]
@@ -21,6 +22,7 @@ _CHECKPOINT_S = 60
 _COLOURS = ((255, 255, 0), (0, 160, 255), (0, 255, 0), (255, 255, 255), (255, 0, 255), (255, 0, 0))
 
 
+@explained()
 def fit(
     model: keras.Model, run: Run, batch: Callable[[Generator], Batch], validation: Sequence[Batch], steps: int
 ) -> None:

@@ -26,11 +26,11 @@ _MAX_CUTOUTS = 2000
 _LESIONS = {  # how often, and the range of the radius in mm
     "spot": (0.18, (0.25, 3.6)),
     "dome": (0.14, (0.6, 6.5)),
-    "calcified": (0.12, (0.4, 4.5)),
+    "calcified": (0.16, (0.5, 5.5)),
     "regressing": (0.06, (1.2, 5.0)),
-    "scar": (0.18, (0.7, 7.0)),
+    "scar": (0.16, (0.7, 7.0)),
     "treated": (0.15, (1.3, 7.5)),
-    "real": (0.17, (0.6, 6.5)),
+    "real": (0.15, (0.6, 6.5)),
 }
 _SCARS = (scars.scar, scars.burns, scars.frayed, scars.laser)
 
@@ -128,6 +128,8 @@ class Synthesizer:
             centre = scene.beside_disc(rng, radius_px + mm * rng.uniform(0.6, 2))
         if kind in ("scar", "treated"):
             draw = _SCARS[rng.choice(4, p=(0.25, 0.25, 0.25, 0.25) if kind == "scar" else (0.25, 0.5, 0.15, 0.1))]
+            if radius_px < 1.5 * mm:  # with no room for seams, a white burn would look like a small tumor
+                draw = scars.frayed if draw is scars.burns else draw
             draw(rng, scene, centre, radius_px)
             if kind == "scar":
                 return

@@ -1,43 +1,56 @@
 """Telling a change in a tumor from a change in how it was outlined."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
 from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, filled, outlines, resized, round_kernel
-from rbkeras.vision.texture import texture_of
+from rbkeras.vision.texture import FINE, texture_of
 
-_SAME_TEXTURE = 0.3  # correlation
+_SAME_TEXTURE = 0.3  # correlation, within a square
 _SQUARE_PX = 41
-_ALIKE = 0.4
 _SAME_LEVEL = 0.35  # of the way from the retina's brightness to the tumor's
+_ALIKE = 0.45  # correlation, over the whole tumor
+_CLEARLY_BETTER = 0.2
+_ZOOMS = 1.04 ** np.arange(-12, 15)
 
 
-def reconcile(old: Array, new: Array, before: Array, after: Array, field: Circle) -> tuple[Array, bool]:
-    """The later outline, less its departures from the earlier one where the two pictures show the same tissue.
+@dataclass(frozen=True, eq=False)
+class Difference:
+    """`outline` is the later one, less its departures from the earlier where both pictures show the same tissue."""
 
-    With it comes whether the tumor and its surroundings look alike in both.
-    All is in the earlier view, to which `new` and `after` have been aligned.
-    """
+    outline: Array
+    alike: bool
+    zoom: float | None  # where the later picture shows the same tumor at another size, whatever was outlined
+
+
+def reconcile(old: Array, new: Array, before: Array, after: Array, field: Circle) -> Difference:
+    """All is in the earlier view, to which `new` and `after` have been aligned."""
+    details = [texture_of(rgb, field).detail for rgb in (before, after)]
     was, now = filled(old, VIEW_SIZE), filled(new, VIEW_SIZE)
-    around = cv2.dilate(was | now, round_kernel(31)) & ~(was | now)
-    details = [resized(texture_of(rgb, field).detail, VIEW_SIZE) for rgb in (before, after)]
-    levels = [_level(rgb, was & now, around) for rgb in (before, after)]
+    same = _same_tissue(was, now, [before, after], [resized(detail, VIEW_SIZE) for detail in details])
+    settled = outlines(cv2.morphologyEx(np.where(same, was, now), cv2.MORPH_OPEN, round_kernel(5)))
 
-    # Judged in small squares, as one departure may hold both real change and a slip of the outline.
+    matches = _matches(cv2.dilate(resized(was, FINE), round_kernel(7)) > 0, *details)
+    unzoomed = matches[np.abs(_ZOOMS - 1) < 0.05].max()  # registration leaves this much
+    zoomed = matches.max() > max(_ALIKE, unzoomed + _CLEARLY_BETTER)
+    weights = np.maximum(matches - 0.9 * matches.max(), 0)
+    zoom = float(np.average(_ZOOMS, weights=weights)) if zoomed else None
+    return Difference(settled[0].astype(np.float32) if settled else new, bool(unzoomed > _ALIKE and not zoomed), zoom)
+
+
+def _same_tissue(was: Array, now: Array, pictures: list[Array], details: list[Array]) -> Array:
+    """Judged in small squares, as one departure may hold both real change and a slip of the outline."""
+
     def nearby(image: Array) -> Array:
         return cv2.blur(image, (_SQUARE_PX, _SQUARE_PX))
 
+    around = cv2.dilate(was | now, round_kernel(31)) & ~(was | now)
+    earlier, later = (_level(rgb, was & now, around) for rgb in pictures)
     first, second = details
     correlation = nearby(first * second) / np.sqrt(np.maximum(nearby(first**2) * nearby(second**2), 1e-6))
-    same = (correlation > _SAME_TEXTURE) & (np.abs(nearby(levels[0] - levels[1])) < _SAME_LEVEL)
-    settled = np.where(same, was, now)
-    found = outlines(cv2.morphologyEx(settled, cv2.MORPH_OPEN, round_kernel(5)))
-    alike = _correlation(*(detail[(was | now | around) > 0] for detail in details)) > _ALIKE
-    return found[0].astype(np.float32) if found else new, alike
-
-
-def _correlation(first: Array, second: Array) -> float:
-    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6))
+    return np.asarray((correlation > _SAME_TEXTURE) & (np.abs(nearby(earlier - later)) < _SAME_LEVEL))
 
 
 def _level(rgb: Array, tumor: Array, around: Array) -> Array:
@@ -45,3 +58,22 @@ def _level(rgb: Array, tumor: Array, around: Array) -> Array:
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     high, low = (cv2.mean(grey, where & cv2.compare(grey, 4, cv2.CMP_GT))[0] for where in (tumor, around))
     return (grey - np.float32(low)) / np.float32(max(high - low, 10))
+
+
+def _matches(tumor: Array, before: Array, after: Array) -> Array:
+    """For each of _ZOOMS, the best correlation of the tumor's edge and pattern with the later picture near it."""
+    left, top, width, height = cv2.boundingRect(tumor.astype(np.uint8))
+    if not width:
+        return np.zeros_like(_ZOOMS)
+    window, reach = np.s_[top : top + height, left : left + width], max(6, max(width, height) // 4)
+    inside = tumor[window].astype(np.float32)
+    pattern, size = before[window] * inside, (width + 2 * reach, height + 2 * reach)
+    middle = np.array([left + width / 2, top + height / 2])
+
+    def best(zoom: float) -> float:
+        matrix = np.column_stack([zoom * np.eye(2), middle - zoom * np.array(size) / 2])
+        later = cv2.warpAffine(after, matrix, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+        energy = cv2.matchTemplate(later**2, inside, cv2.TM_CCORR) * (pattern**2).sum()
+        return float((cv2.matchTemplate(later, pattern, cv2.TM_CCORR) / np.sqrt(np.maximum(energy, 1.0))).max())
+
+    return np.array([best(zoom) for zoom in _ZOOMS])
