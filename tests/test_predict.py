@@ -2,6 +2,7 @@ import csv
 import json
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 from helpers import dice, true_shapes, write_labelme, write_photo
@@ -16,6 +17,7 @@ from rbkeras.drawing.cases import at_mm, drawn_eye, glance
 from rbkeras.drawing.scene import Kind
 from rbkeras.drawing.texture import noise
 from rbkeras.inference.fusion import find_lesions
+from rbkeras.inference.landmarks import find_disc
 from rbkeras.io.photos import read_mask, read_photo
 from rbkeras.vision.regions import to_findings
 from rbkeras.vision.view import make_view
@@ -79,6 +81,48 @@ def test_any_maps_give_masks_that_do_not_overlap(healthy, seed, grain, bias):
     masks = find_lesions(maps, None, None, view, Thresholds()).masks
     assert (sum(mask > 0 for mask in masks.values()) <= (view.retina > 0)).all()
     assert all(region.area_px > 0 for region in to_findings(Marks(masks), view).tumors)
+
+
+def lesion_maps(ring):
+    """A sure core of 100 px, in a ring of 200 px that has this chance of being scar."""
+    distance = np.hypot(*np.ogrid[-35.5:36, -47.5:48]) * 640 / 96
+    scar = np.where(distance < 50, 0.001, ring).astype(np.float32)
+    return {"lesion": (distance < 100).astype(np.float32), "scar": scar, "seed_cloud": scar * 0}
+
+
+@pytest.mark.parametrize(
+    ("pigment", "ring", "width_px"), [(True, 0.4, 100), (False, 0.4, 200), (False, 0.8, 200), (False, 0.99, 100)]
+)
+def test_a_doubtful_ring_is_scar_only_with_pigment(healthy, pigment, ring, width_px):
+    photo = cv2.circle(healthy.copy(), (320, 240), 104, (240, 220, 160), -1)
+    cv2.circle(photo, (320, 240), 70, (110, 100, 60) if pigment else (235, 180, 100), 6)
+    masks = find_lesions(lesion_maps(ring), None, None, make_view(photo), Thresholds()).masks
+    assert cv2.boundingRect(masks["tumor"])[2] == pytest.approx(width_px, abs=10)
+    assert masks["scar"].any() == (width_px == 100)
+
+
+def test_a_box_alone_does_not_make_a_scar_a_sure_tumor(healthy):
+    maps = lesion_maps(0.7) | {"scar": np.full((72, 96), 0.7, np.float32)}
+    found = find_lesions(maps, [Box("tumor", 0.95, 220, 140, 420, 340)], None, make_view(healthy), Thresholds())
+    assert (found.masks["tumor"].any(), found.confirmed, bool(found.doubts)) == (True, False, True)
+
+
+@pytest.mark.parametrize(("column", "found"), [(3, True), (40, False)])
+def test_a_faint_disc_counts_only_at_the_edge_and_gives_no_scale(healthy, column, found):
+    view = make_view(healthy)
+    chance = cv2.circle(np.zeros((72, 96), np.float32), (column, 36), 3, 0.35, -1)
+    disc, _ = find_disc(chance, [], view, Thresholds())
+    assert (disc is not None, to_findings(Marks(disc=disc), view).disc_cut) == (found, found)
+
+
+def test_a_card_from_version_0_1_0_opens(tmp_path, analyzer, sick):
+    folder = shutil.copytree(analyzer.bundle.folder, tmp_path / "bundle")
+    card = json.loads((folder / "card.json").read_text())
+    card["thresholds"].pop("disc_at_edge", None)
+    card["thresholds"] |= {"scar_beside_tumor": 0.4, "seed": 0.38}
+    (folder / "card.json").write_text(json.dumps(card))
+    earlier = rbkeras.Analyzer(folder)
+    assert (earlier.bundle.thresholds.seed, earlier.analyze(sick).result.group) == (0.38, "B")
 
 
 def test_results_follow_the_contract(clinic):

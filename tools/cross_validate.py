@@ -63,6 +63,9 @@ def main() -> None:
         },
         "seed_coverage": probes.seed_coverage(cases),
         "alone_and_together": probes.alone_and_together(cases),
+        "flagged_alone": sum(
+            case.analysis.result.finding in ("tumor", "suspicious") for case in cases if case.labels.named("tumor")
+        ),
         "painted": probes.painted(cases),
         "stability": probes.stability(cases),
         "visits": visits.measure(cases, work),

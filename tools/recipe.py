@@ -11,8 +11,9 @@ from rbkeras.training.tree import SIMULATED, fit_tree, simulated, tree_files
 
 FOLDS = ("0", "1", "2")
 NETWORKS = ("refiner", "detector", "seeds", "vessels")
+FOLD_STEPS = {"refiner": 4800, "detector": 1800, "seeds": 700, "vessels": 4000}
 # The shipped networks are those of the first fold, trained on for this many steps on all folds.
-FINAL_STEPS = {"refiner": 1500, "detector": 300, "seeds": 300, "vessels": 1500}
+FINAL_STEPS = {"refiner": 3000, "detector": 1200, "seeds": 300, "vessels": 1500}
 
 
 def train_bundle(data: Path, work: Path, fold: str | None, out: Path | None = None) -> Bundle:
@@ -22,7 +23,9 @@ def train_bundle(data: Path, work: Path, fold: str | None, out: Path | None = No
     Bundle(work / "empty", {}).save()
     for name in NETWORKS:
         photos = [data / "manifest.csv", *([data / "hemorrhage/train"] if name == "vessels" else [])]
-        options = TrainOptions(photos, home / name, work / "empty", afresh=True, fold=fold, say=print)
+        options = TrainOptions(
+            photos, home / name, work / "empty", afresh=True, steps=FOLD_STEPS[name], fold=fold, say=print
+        )
         if fold is None:
             parent = work / f"fold-{FOLDS[0]}" / name
             options = replace(options, start=parent, afresh=False, steps=FINAL_STEPS[name], use_all=True, seed=1)

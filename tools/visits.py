@@ -1,6 +1,6 @@
 """Out-of-fold measurements of registration and of `rbkeras compare`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
@@ -88,21 +88,20 @@ def _repeatability(cases: Sequence[Case], work: Path) -> dict[str, Any]:
 
 def _copies(cases: Sequence[Case], work: Path) -> dict[str, Counter[str]]:
     """Each photo with a whole tumor against a turned and shifted copy, with the tumor as it is and 30% wider."""
-    called: dict[str, Counter[str]] = {"untouched": Counter(), "enlarged": Counter()}
+    called: dict[str, Counter[str]] = defaultdict(Counter)
     for case in cases:
         result, marks = case.analysis.result, case.analysis.marks
         if not (case.labels.named("tumor") and marks and result.tumors and not result.tumors[0].cut_by_field):
             continue
         assert result.findings
-        for name, growth in (("untouched", 1.0), ("enlarged", 1.3)):
-            write_image(
-                work / "copy.png",
-                _warped(
-                    _enlarged(
-                        case.rgb, result.findings.tumors[0].points, growth, result.findings.field.mask(case.labels.size)
-                    )
-                ),
-            )
+        outlined, field = result.findings.tumors[0].points, result.findings.field.mask(case.labels.size)
+        labelled = outlines(case.labels.mask("tumor"))[0]
+        for name, outline, growth in (
+            ("untouched", outlined, 1.0),
+            ("outline enlarged", outlined, 1.3),
+            ("label enlarged", labelled, 1.3),
+        ):
+            write_image(work / "copy.png", _warped(_enlarged(case.rgb, outline, growth, field)))
             matched = [t for t in _compared(case, case.source.file, work / "copy.png", work).tumors if t.before]
             called[name][max(matched, key=lambda t: t.before.area_mm2).change if matched else "not aligned"] += 1
     return called

@@ -31,9 +31,8 @@ class Thresholds:
 
     lesion: float = 0.5  # a pixel is tumor or scar
     scar: float = 0.7  # a lesion's pixel is scar, and not tumor
-    scar_beside_tumor: float = 0.4  # or is this much likelier scar than the lesion's core
-    tumor_peak: float = 0.8  # the refiner stands by a region on its own
-    tumor_sure: float = 0.9  # and is sure enough for the finding "tumor"
+    tumor_peak: float = 0.6  # the refiner stands by a region on its own
+    tumor_sure: float = 0.9  # and, before any box, is sure enough for the finding "tumor"
     tumor_hint: float = 0.35  # too faint to outline, and too strong to call normal
     tumor_min_mm: float = 0.4
     box_shown: float = 0.05
@@ -42,11 +41,12 @@ class Thresholds:
     box_alone: float = 0.75  # the detector stands by a tumor on its own
     scar_min_mm2: float = 1.0
     disc: float = 0.5
+    disc_at_edge: float = 0.15  # one that the field cuts shows faintly, and gives no scale
     fovea: float = 0.2
     cloud: float = 0.7
-    cloud_min_mm2: float = 8.0
+    cloud_min_mm2: float = 12.0
     dense_cloud_mm2: float = 30.0
-    seed: float = 0.38
+    seed: float = 0.4
     seed_anchor: float = 0.65  # a photo's best seed must reach this
     seed_sure: float = 0.55
     vessel: float = 0.48

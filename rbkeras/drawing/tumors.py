@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from rbkeras.core.geometry import Array
+from rbkeras.core.geometry import Array, round_kernel
 from rbkeras.drawing.scene import Kind, Patch, Scene
 from rbkeras.drawing.texture import blur, branch, fractal, log_uniform, lumps, noise, ramp, tint, wander
 
@@ -62,9 +62,9 @@ def regressing(rng: Generator, scene: Scene, centre: Array, radius_px: float) ->
     """Bright calcium in dim, glassy tissue. The dim part is the living one, and is easily left out."""
     patch = scene.patch(centre, radius_px * 1.7 + 4)
     distance = patch.blob(rng, radius_px, rng.uniform(0.03, 0.1))
-    glass = patch.ground() * tint(rng, (145, 125, 115), (135, 130, 115), (150, 120, 100)) * rng.uniform(0.0085, 0.0115)
+    glass = patch.ground() * tint(rng, (145, 125, 115), (135, 130, 115), (150, 120, 100)) * rng.uniform(0.0092, 0.0118)
     shade = 1.05 - 0.12 * distance**2 + 0.04 * fractal(rng, patch.shape, radius_px * 0.4)
-    patch.paint(glass, ramp(distance, rng.uniform(1.03, 1.15), 0.88) * rng.uniform(0.65, 0.95), shade)
+    patch.paint(glass, ramp(distance, rng.uniform(1.03, 1.15), 0.88) * rng.uniform(0.75, 0.95), shade)
     if rng.random() < 0.6:
         _vessels(rng, patch, radius_px, scene.px_per_mm, ramp(distance, 1.5, 0.9) * 0.6)
     for _ in range(2):
@@ -151,6 +151,21 @@ def calcified(rng: Generator, scene: Scene, centre: Array, radius_px: float, ves
     if vessels and rng.random() < 0.5:
         _vessels(rng, patch, radius_px, scene.px_per_mm, inside)
     patch.mark(distance < 1, Kind.TUMOR)
+
+
+def fragments(rng: Generator, scene: Scene, centre: Array, radius_px: float) -> None:
+    """Broken calcium with no living tissue around it, so that the tumor ends where the chalk does."""
+    patch = scene.patch(centre, radius_px * 1.9 + 4)
+    mm = scene.px_per_mm
+    grain = fractal(rng, patch.shape, radius_px * rng.uniform(0.25, 0.5), 0.55)
+    heap = lumps(rng, patch.shape, mm * rng.uniform(0.2, 0.45))
+    distance = patch.blob(rng, radius_px, 0.15) + rng.uniform(0.15, 0.3) * grain + 0.15 * (0.6 - heap)
+    inside = ramp(distance, 1 + 1.5 / radius_px, 1 - 1.5 / radius_px)
+    patch.absorb((1.25, 1.18, 1.05), blur(inside, radius_px * 0.6) * rng.random())
+    shade = 1 + rng.uniform(0.03, 0.12) * noise(rng, patch.shape, mm * 0.5) + rng.uniform(0.05, 0.3) * (heap - 0.7)
+    patch.paint(lit(rng, patch, tint(rng, *_CHALK), 1.4, 3.2), inside * rng.uniform(0.75, 1), shade)
+    solid = cv2.morphologyEx((distance < 1).astype(np.uint8), cv2.MORPH_OPEN, round_kernel(5))
+    patch.mark(solid > 0, Kind.TUMOR)
 
 
 def filling(rng: Generator, scene: Scene) -> None:

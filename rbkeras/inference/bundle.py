@@ -13,6 +13,7 @@ from rbkeras.io.files import file_digest, read_versioned, short_digest, write_by
 
 FORMAT = 1
 CARD = "card.json"
+_RETIRED = {"scar_beside_tumor"}  # thresholds that stored cards may hold, and that nothing reads
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ def load_bundle(folder: Path | None = None) -> Bundle:
     card = read_versioned(folder / CARD, "bundle", FORMAT)
     try:
         parts = {name: Part(**part) for name, part in card["parts"].items()}
-        bundle = Bundle(folder, parts, Thresholds(**card["thresholds"]), card["accuracy"])
+        limits = {name: level for name, level in card["thresholds"].items() if name not in _RETIRED}
+        bundle = Bundle(folder, parts, Thresholds(**limits), card["accuracy"])
         listed = {file: digest for part in parts.values() for file, digest in part.files.items()}
     except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise RbkerasError(f"{folder / CARD} is damaged ({error!r}). Restore the bundle from a copy.") from error

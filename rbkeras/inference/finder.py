@@ -7,7 +7,7 @@ import numpy as np
 
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.findings import Box, Marks
-from rbkeras.core.geometry import VIEW_SIZE, Array, View, resized, square_kernel
+from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, View, resized, square_kernel
 from rbkeras.core.networks import INPUT_SIZES, MAPS
 from rbkeras.inference.bundle import Bundle
 from rbkeras.inference.fusion import find_lesions
@@ -33,8 +33,8 @@ class Finder:
     def outline(self, view: View) -> Marks:
         """Tumors alone, by the one network."""
         maps = self._maps(view, landmarks=False)
-        disc, _ = find_disc(maps["disc"], None, view, self._limits)
-        lesions = find_lesions(maps, None, disc, view, self._limits)
+        nerve = self._sure(*find_disc(maps["disc"], None, view, self._limits))
+        lesions = find_lesions(maps, None, nerve, view, self._limits)
         return Marks({"tumor": lesions.masks["tumor"]}, lesions.soft)
 
     def find(self, view: View) -> Marks:
@@ -46,7 +46,7 @@ class Finder:
             return None if boxes is None else [box for box in boxes if box.label == label]
 
         disc, disc_boxes = find_disc(maps["disc"], named("disc"), view, limits)
-        lesions = find_lesions(maps, named("tumor"), disc, view, limits)
+        lesions = find_lesions(maps, named("tumor"), self._sure(disc, disc_boxes), view, limits)
         return Marks(
             masks=lesions.masks | self._blood(view, marked(maps["hemorrhage"], limits.bleed, view)),
             soft=lesions.soft,
@@ -76,10 +76,14 @@ class Finder:
             taken |= marks.disc.mask(VIEW_SIZE)
         taken = cv2.dilate(taken, _SEED_CLEARANCE)
         seeds = tuple(speck for speck, spot in zip(specks, spots, strict=True) if not taken[spot])
-        # Faint specks are seeds in the company of a clear one, and dust on their own.
-        if not any(seed.score >= self._limits.seed_anchor for seed in seeds):
+        # Faint specks are seeds in the company of a clear one or of a cloud, and dust on their own.
+        if not marks.masks["seed_cloud"].any() and not any(seed.score >= self._limits.seed_anchor for seed in seeds):
             return replace(marks, seeds=())
         return replace(marks, masks=marks.masks | {"tumor": masses}, seeds=seeds)
+
+    def _sure(self, disc: Circle | None, boxes: list[Box]) -> Circle | None:
+        """Only a sure disc may explain away a bright spot."""
+        return disc if disc and boxes[0].score >= self._limits.disc else None
 
     def _maps(self, view: View, landmarks: bool) -> dict[str, Array]:
         """The refiner's maps. Where the bundle has paper 1's network, that one marks the tumors."""

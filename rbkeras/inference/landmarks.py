@@ -9,7 +9,7 @@ import numpy as np
 from rbkeras.core.findings import Box, Point
 from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, View, equal_area_circle
 from rbkeras.core.settings import DISC_MM, Thresholds
-from rbkeras.vision.regions import Blob, blobs
+from rbkeras.vision.regions import Blob, blobs, edge_of
 
 
 def find_disc(
@@ -26,8 +26,8 @@ def find_disc(
         return replace(own, score=min(1.0, 0.6 * own.score + 0.4 * support))
 
     # Half of its own height outlines a faint disc at the same size as a clear one.
-    found = blobs(cv2.compare(full, max(0.1, top / 2), cv2.CMP_GT) & view.retina)
-    sized = [(scored(blob), blob) for blob in found if 0.4 < 2 * np.sqrt(blob.area_px / np.pi) / expected_px < 3]
+    peaks = blobs(cv2.compare(full, max(0.1, top / 2), cv2.CMP_GT) & view.retina)
+    sized = [(scored(blob), blob) for blob in peaks if 0.4 < 2 * np.sqrt(blob.area_px / np.pi) / expected_px < 3]
     if not sized:
         return None, [replace(box, score=0.4 * box.score) for box in boxes or ()][:1]
     box, blob = max(sized, key=lambda pair: pair[0].score)
@@ -36,7 +36,10 @@ def find_disc(
     widths = [b.area**0.5 for b in boxes or () if b.score > 0.5 and b.overlap(box) > 0.35]
     diameter = 0.6 * circle.diameter_px + 0.4 * widths[0] if widths else circle.diameter_px
     disc = Circle(circle.x + box.left, circle.y + box.top, diameter)
-    return disc if box.score >= limits.disc else None, [box]
+    found = box.score >= limits.disc or (
+        box.score >= limits.disc_at_edge and (disc.mask(VIEW_SIZE) & edge_of(view)).any()
+    )
+    return disc if found else None, [box]
 
 
 def find_fovea(chance: Array, disc: Circle | None, hidden: Array, view: View, limits: Thresholds) -> Point | None:

@@ -55,13 +55,21 @@ def detect_seeds(runner: Runner, view: View, tiles: Sequence[tuple[int, int]], t
         return []
     half, side = halved(view.rgb), INPUT_SIZES["seeds"][0]
     coarse = {(left // (2 * side) * side, min(top // (2 * side) * side, len(half) - side)) for left, top in tiles}
-    specks = _specks(runner, view.rgb, tiles, thresholds)
+    specks = _specks(runner, _crisp(view), tiles, thresholds)
     specks += [replace(s, circle=s.circle.resized(2)) for s in _specks(runner, half, sorted(coarse), thresholds)]
     kept: list[Speck] = []
     for speck in sorted(specks, key=lambda speck: -speck.score):
         if all(math.dist(speck.circle.xy, other.circle.xy) > _APART_PX for other in kept[:_MOST_SEEDS]):
             kept.append(speck)
     return kept[:_MOST_SEEDS]
+
+
+def _crisp(view: View) -> Array:
+    """Enlarging a small photo smears its seeds until they are too faint to count. This undoes some of that."""
+    zoom = view.placement.zoom
+    if zoom < 1.4:
+        return view.rgb
+    return cv2.addWeighted(view.rgb, 2, cv2.GaussianBlur(view.rgb, (0, 0), 0.6 * zoom), -1, 0)
 
 
 def _specks(runner: Runner, rgb: Array, tiles: Sequence[tuple[int, int]], thresholds: Thresholds) -> list[Speck]:

@@ -26,11 +26,12 @@ _MAX_CUTOUTS = 2000
 _LESIONS = {  # how often, and the range of the radius in mm
     "spot": (0.18, (0.25, 3.6)),
     "dome": (0.14, (0.6, 6.5)),
-    "calcified": (0.16, (0.5, 5.5)),
+    "calcified": (0.13, (0.5, 5.5)),
+    "fragments": (0.08, (0.7, 2.4)),
     "regressing": (0.06, (1.2, 5.0)),
-    "scar": (0.16, (0.7, 7.0)),
-    "treated": (0.15, (1.3, 7.5)),
-    "real": (0.15, (0.6, 6.5)),
+    "scar": (0.14, (0.7, 7.0)),
+    "treated": (0.14, (1.3, 7.5)),
+    "real": (0.13, (0.6, 6.5)),
 }
 _SCARS = (scars.scar, scars.burns, scars.frayed, scars.laser)
 
@@ -138,11 +139,13 @@ class Synthesizer:
                 return
             kind = rng.choice(["calcified", "dome"])
             centre = centre + rng.normal(0, 0.3 * radius_px, 2)
-            radius_px = float(np.clip(radius_px * rng.uniform(0.2, 0.7), 0.4 * mm, 3 * mm))
-        if kind == "calcified":
-            tumors.calcified(rng, scene, centre, radius_px)
-            for crumb in rng.normal(centre, radius_px + mm, (rng.integers(15) if rng.random() < 0.4 else 0, 2)):
+            radius_px = float(np.clip(radius_px * log_uniform(rng, 0.12, 0.7), 0.5 * mm, 3 * mm))
+        if kind in ("calcified", "fragments"):
+            for crumb in rng.normal(centre, radius_px + 1.5 * mm, (rng.integers(40) if rng.random() < 0.45 else 0, 2)):
                 lesions.seed(rng, scene, crumb, "subretinal_seed")
+            (tumors.calcified if kind == "calcified" else tumors.fragments)(rng, scene, centre, radius_px)
+            for beside in rng.normal(centre, radius_px + 2 * mm, (rng.integers(3) * (kind == "fragments"), 2)):
+                tumors.fragments(rng, scene, beside, mm * rng.uniform(0.5, 1.2))
         elif kind == "regressing":
             tumors.regressing(rng, scene, centre, radius_px)
         else:

@@ -55,7 +55,7 @@ def keep(mask: Array, wanted: Callable[[Blob], bool]) -> Array:
     return kept
 
 
-def _edge(view: View) -> Array:
+def edge_of(view: View) -> Array:
     """A redacted corner hides retina just as the field's edge does."""
     inner = lit_part(view.rgb, 2, _EDGE_PX)
     return ~(inner if cv2.hasNonZero(inner) else view.retina)
@@ -74,7 +74,7 @@ def regions_of(mask: Array, view: View, edge: Array | None = None, vessels: Arra
 
 
 def to_findings(marks: Marks, view: View) -> Findings:
-    placement, edge = view.placement, _edge(view)
+    placement, edge = view.placement, edge_of(view)
 
     def regions(label: str, vessels: Array | None = None) -> tuple[Region, ...]:
         return regions_of(marks.masks[label], view, edge, vessels) if label in marks.masks else ()
