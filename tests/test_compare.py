@@ -44,6 +44,18 @@ def test_each_kind_of_change(tmp_path, before, after, turn, changes):
         assert comparison.tumors[0].diameter_change == pytest.approx(0.3, abs=0.06)
 
 
+@pytest.mark.parametrize("missed", [0, 1])
+def test_a_tumor_that_one_visit_s_outlines_miss_is_neither_new_nor_gone(tmp_path, missed):
+    for number, photos in enumerate(visits(tmp_path, [TUMOR], [TUMOR])[:2]):
+        rbkeras.predict(photos, tmp_path / str(number))
+    file = tmp_path / f"{missed}/results.json"
+    content = json.loads(file.read_text())
+    content["photos"][0]["tumors"] = content["photos"][0]["findings"]["tumors"] = []
+    file.write_text(json.dumps(content))
+    (tumor,) = rbkeras.compare(tmp_path / "0", tmp_path / "1", tmp_path / "out").tumors
+    assert (tumor.change, "looks the same" in tumor.text) == ("cannot tell", True)
+
+
 def test_earlier_results_compare_and_the_slider_moves(tmp_path, page):
     before, after, out = visits(tmp_path, [TUMOR], [TUMOR])
     rbkeras.predict(before, tmp_path / "stored")

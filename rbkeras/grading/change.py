@@ -11,11 +11,13 @@ from rbkeras.core.findings import Findings
 from rbkeras.core.geometry import VIEW_SIZE, Array
 from rbkeras.core.results import PhotoResult
 from rbkeras.grading.measure import caliper_px, distance_px
-from rbkeras.vision.difference import Difference, reconcile
+from rbkeras.vision.difference import Difference, likeness, reconcile
 from rbkeras.vision.mosaic import Mosaic, Sighted, overlap, same_tumors, view_to_photo
+from rbkeras.vision.sphere import Warp
 
 Change = Literal["new", "grown", "stable", "shrunk", "gone", "not in view", "cannot tell"]
 MAX_REPEATABILITY = 0.2
+_STILL_THERE = 0.6  # correlation
 _SMALLEST_CHANGE_MM = 0.2  # an outline's own error, which a small tumor's share would hide
 
 
@@ -79,18 +81,31 @@ class Visits:
         tumor = photo.tumors[seen[1]]
         return Size(photo.path, tumor.diameter_mm, tumor.area_mm2, tumor.cut_by_field)
 
+    def _onto(self, mosaic: Mosaic, photo: int, other: int) -> tuple[Warp, Warp, Array]:
+        """Each photo's way into the first one's view, and the other's picture there."""
+        own = view_to_photo(self.findings[photo]).reversed()
+        theirs = mosaic.between(other, photo).then(own)
+        return own, theirs, view_to_photo(self.findings[other]).then(theirs).image(self.view(other), VIEW_SIZE)
+
+    def _shows_in(self, mosaic: Mosaic, seen: Sighted, other: int) -> bool:
+        """Whether another photo looks the same in a tumor's place, though none is outlined there."""
+        if self.photos[other].corrected:
+            return False
+        found, (own, _, aligned) = self.findings[seen[0]], self._onto(mosaic, seen[0], other)
+        outline = own(found.tumors[seen[1]].points)
+        return likeness(outline, self.view(seen[0]), aligned, found.view_field) > _STILL_THERE
+
     def _matched(self, mosaic: Mosaic, first: Sighted, second: Sighted) -> TumorChange:
         """The later outline is carried into the earlier photo, so that neither disc's error enters the change."""
         before, seen = self._size(first), self._size(second)
         earlier, later = self.findings[first[0]], self.findings[second[0]]
-        into_view = view_to_photo(earlier).reversed()
-        back = mosaic.between(second[0], first[0]).then(into_view)
-        aligned = view_to_photo(later).then(back).image(self.view(second[0]), VIEW_SIZE)
+        into_view, back, aligned = self._onto(mosaic, first[0], second[0])
         old = into_view(earlier.tumors[first[1]].points).astype(np.float32)
         new = back(later.tumors[second[1]].points).astype(np.float32)
         found = Difference(new, True, None)  # a person's outlines are taken as they are
         if not (self.photos[first[0]].corrected or self.photos[second[0]].corrected):
-            found = reconcile(old, new, self.view(first[0]), aligned, earlier.view_field)
+            scars = [way(scar.points) for way, at in ((into_view, earlier), (back, later)) for scar in at.scars]
+            found = reconcile(old, new, self.view(first[0]), aligned, earlier.view_field, scars)
         ratio, alike = caliper_px(found.outline) / max(caliper_px(old), 1.0), found.alike
         area_ratio = cv2.contourArea(found.outline) / max(cv2.contourArea(old), 1.0)
         # The pictures outrank the outlines, except that a shrinking core may have a growing margin.
@@ -105,7 +120,7 @@ class Visits:
         scarred = not zoom and (_borders(earlier, first[1]) or _borders(later, second[1]))
         if not alike and (change == "stable" or (change == "shrunk" and scarred)):
             change, text = "cannot tell", "the tumor or its surroundings look different, so its outlines may mislead"
-        elif not alike and change == "grown" and scarred:
+        elif change == "grown" and scarred:
             text += ", though some of that may be scar"
         return TumorChange(change, text, before, after, round(ratio - 1, 3), alike)
 
@@ -118,6 +133,8 @@ class Visits:
         change: Change
         if not showing:
             change, text = "not in view", f"its place is not wholly in any {other} photo that aligns"
+        elif any(self._shows_in(mosaic, seen, photo) for photo in showing):
+            change, text = "cannot tell", f"no tumor is outlined in the {other} visit, but its place looks the same"
         elif is_later:
             change, text = "new", "no tumor was outlined in its place before"
         elif any(self.photos[photo].finding == "suspicious" or self._veiled(photo, places[photo]) for photo in showing):

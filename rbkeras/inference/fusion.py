@@ -13,6 +13,7 @@ from rbkeras.inference.outputs import marked
 from rbkeras.inference.scars import flat_part
 from rbkeras.vision.regions import blobs, keep
 
+_HINT_SPREAD = 1.5  # at the lower level of a hint, the smallest tumor covers this much more
 _FRINGE_MM = 2.0  # a lesion thinner than this along a cloud is the cloud's own fringe
 
 
@@ -60,7 +61,7 @@ def find_lesions(
     if any(box.score >= limits.box_alone for box in unmatched):
         doubts.append("the detector finds a tumor that the refiner does not outline")
     hints = () if tumor.any() else blobs(marked(chance, limits.tumor_hint, view))
-    if any(blob.area_px >= smallest_px and blob.mean(nerve) < 64 for blob in hints):
+    if any(blob.area_px >= _HINT_SPREAD * smallest_px and blob.mean(nerve) < 64 for blob in hints):
         doubts.append("a scar may hold a tumor" if scar.any() else "the refiner sees a faint sign of a tumor")
     fused += [replace(box, score=box.score / 2) for box in unmatched]
     soft = cv2.convertScaleAbs(chance, alpha=255) & view.retina

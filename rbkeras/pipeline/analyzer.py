@@ -109,7 +109,9 @@ class Analyzer:
         if labels:
             marks = with_labels(marks, labels, view)
         has_tumor = marks.masks["tumor"].any()
-        if fault and not (has_tumor and (labels or stands_out(marks.masks["tumor"], view))):
+        if fault and not (
+            has_tumor and (labels or stands_out(marks.masks["tumor"], view, marks.masks.get("seed_cloud")))
+        ):
             return refused(fault.reason, None if fault.fatal else view)
         if tumors_only:
             return Analysis(PhotoResult(name, "ok"), view, marks)

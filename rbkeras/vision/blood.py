@@ -1,6 +1,7 @@
 """OpenCV's part in finding vessels and blood: it holds the networks' maps to what the pixels show."""
 
 import cv2
+import numpy as np
 
 from rbkeras.core.geometry import Array, View, square_kernel
 from rbkeras.vision.regions import Blob, keep
@@ -32,6 +33,8 @@ def confirm_blood(candidates: Array, view: View) -> Array:
         rows, columns = blob.window
         around = (slice(max(0, rows.start - 12), rows.stop + 12), slice(max(0, columns.start - 12), columns.stop + 12))
         ground = view.retina[around] & ~candidates[around]
-        return blob.area_px >= _MIN_SPOT_PX and redness(blob.window, blob.pixels) > 1.03 * redness(around, ground)
+        # Thick blood is deep red, so a broad patch that is only a little redder is a fold or a shadow.
+        needed = np.interp(blob.area_px / view.px_per_mm**2, (2, 8), (1.03, 1.2))
+        return blob.area_px >= _MIN_SPOT_PX and redness(blob.window, blob.pixels) > needed * redness(around, ground)
 
     return keep(candidates, is_blood)

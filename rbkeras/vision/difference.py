@@ -1,11 +1,22 @@
 """Telling a change in a tumor from a change in how it was outlined."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, filled, outlines, resized, round_kernel
+from rbkeras.core.geometry import (
+    VIEW_SIZE,
+    Array,
+    Circle,
+    all_filled,
+    filled,
+    lit_part,
+    outlines,
+    resized,
+    round_kernel,
+)
 from rbkeras.vision.texture import FINE, texture_of
 
 _SAME_TEXTURE = 0.3  # correlation, within a square
@@ -13,6 +24,8 @@ _SQUARE_PX = 41
 _SAME_LEVEL = 0.35  # of the way from the retina's brightness to the tumor's
 _ALIKE = 0.45  # correlation, over the whole tumor
 _CLEARLY_BETTER = 0.2
+_VERY_ALIKE = 0.8
+_NEAR_PX = 3  # of the texture; what registration leaves
 _ZOOMS = 1.04 ** np.arange(-12, 15)
 
 
@@ -25,22 +38,33 @@ class Difference:
     zoom: float | None  # where the later picture shows the same tumor at another size, whatever was outlined
 
 
-def reconcile(old: Array, new: Array, before: Array, after: Array, field: Circle) -> Difference:
-    """All is in the earlier view, to which `new` and `after` have been aligned."""
+def likeness(outline: Array, picture: Array, other: Array, field: Circle) -> float:
+    """How well what is outlined in one picture shows in another, which has been aligned to it."""
+    details = [texture_of(rgb, field).detail for rgb in (picture, other)]
+    return float(_matches(filled(outline, VIEW_SIZE), *details, np.ones(1), _NEAR_PX)[0])
+
+
+def reconcile(
+    old: Array, new: Array, before: Array, after: Array, field: Circle, scars: Sequence[Array] = ()
+) -> Difference:
+    """All is in the earlier view, to which `new` and `after` have been aligned. `scars` are those of both visits."""
     details = [texture_of(rgb, field).detail for rgb in (before, after)]
     was, now = filled(old, VIEW_SIZE), filled(new, VIEW_SIZE)
-    same = _same_tissue(was, now, [before, after], [resized(detail, VIEW_SIZE) for detail in details])
-    settled = outlines(cv2.morphologyEx(np.where(same, was, now), cv2.MORPH_OPEN, round_kernel(5)))
+    same = _same_tissue(was, now, all_filled(scars, VIEW_SIZE), [before, after], details)
+    settled = cv2.morphologyEx(np.where(same, was, now), cv2.MORPH_OPEN, round_kernel(5))
 
-    matches = _matches(cv2.dilate(resized(was, FINE), round_kernel(7)) > 0, *details)
+    matches = _matches(was, *details, _ZOOMS)
     unzoomed = matches[np.abs(_ZOOMS - 1) < 0.05].max()  # registration leaves this much
     zoomed = matches.max() > max(_ALIKE, unzoomed + _CLEARLY_BETTER)
     weights = np.maximum(matches - 0.9 * matches.max(), 0)
     zoom = float(np.average(_ZOOMS, weights=weights)) if zoomed else None
-    return Difference(settled[0].astype(np.float32) if settled else new, bool(unzoomed > _ALIKE and not zoomed), zoom)
+    # Setting much of the later outline aside is good news, which takes more proof.
+    much = cv2.countNonZero(now & ~settled) > 0.25 * cv2.countNonZero(settled)
+    alike = unzoomed > _ALIKE and not zoomed and (not much or likeness(new, after, before, field) > _VERY_ALIKE)
+    return Difference(next(iter(outlines(settled)), new).astype(np.float32), bool(alike), zoom)
 
 
-def _same_tissue(was: Array, now: Array, pictures: list[Array], details: list[Array]) -> Array:
+def _same_tissue(was: Array, now: Array, scar: Array, pictures: list[Array], details: list[Array]) -> Array:
     """Judged in small squares, as one departure may hold both real change and a slip of the outline."""
 
     def nearby(image: Array) -> Array:
@@ -48,9 +72,11 @@ def _same_tissue(was: Array, now: Array, pictures: list[Array], details: list[Ar
 
     around = cv2.dilate(was | now, round_kernel(31)) & ~(was | now)
     earlier, later = (_level(rgb, was & now, around) for rgb in pictures)
-    first, second = details
+    first, second = (resized(detail, VIEW_SIZE) for detail in details)
     correlation = nearby(first * second) / np.sqrt(np.maximum(nearby(first**2) * nearby(second**2), 1e-6))
-    return np.asarray((correlation > _SAME_TEXTURE) & (np.abs(nearby(earlier - later)) < _SAME_LEVEL))
+    as_bright = (np.abs(nearby(earlier - later)) < _SAME_LEVEL) | (scar > 0)  # a scar is as bright as a tumor
+    unseen = lit_part(pictures[0], 4, 0) == 0
+    return np.asarray(((correlation > _SAME_TEXTURE) & as_bright) | unseen)
 
 
 def _level(rgb: Array, tumor: Array, around: Array) -> Array:
@@ -60,12 +86,13 @@ def _level(rgb: Array, tumor: Array, around: Array) -> Array:
     return (grey - np.float32(low)) / np.float32(max(high - low, 10))
 
 
-def _matches(tumor: Array, before: Array, after: Array) -> Array:
-    """For each of _ZOOMS, the best correlation of the tumor's edge and pattern with the later picture near it."""
+def _matches(mask: Array, before: Array, after: Array, zooms: Array, reach: int = 0) -> Array:
+    """For each zoom, the best correlation of the tumor's edge and pattern with the later picture near it."""
+    tumor = cv2.dilate(resized(mask, FINE), round_kernel(7)) > 0
     left, top, width, height = cv2.boundingRect(tumor.astype(np.uint8))
     if not width:
-        return np.zeros_like(_ZOOMS)
-    window, reach = np.s_[top : top + height, left : left + width], max(6, max(width, height) // 4)
+        return np.zeros_like(zooms)
+    window, reach = np.s_[top : top + height, left : left + width], reach or max(6, max(width, height) // 4)
     inside = tumor[window].astype(np.float32)
     pattern, size = before[window] * inside, (width + 2 * reach, height + 2 * reach)
     middle = np.array([left + width / 2, top + height / 2])
@@ -76,4 +103,4 @@ def _matches(tumor: Array, before: Array, after: Array) -> Array:
         energy = cv2.matchTemplate(later**2, inside, cv2.TM_CCORR) * (pattern**2).sum()
         return float((cv2.matchTemplate(later, pattern, cv2.TM_CCORR) / np.sqrt(np.maximum(energy, 1.0))).max())
 
-    return np.array([best(zoom) for zoom in _ZOOMS])
+    return np.array([best(zoom) for zoom in zooms])

@@ -45,9 +45,10 @@ def find_fault(view: View) -> Fault | None:
     return None
 
 
-def stands_out(tumor: Array, view: View) -> bool:
+def stands_out(tumor: Array, view: View, cloud: Array | None = None) -> bool:
     """Whether a tumor is plain to see even in a faulty photo, where a smear or a blurred disc can pass for one."""
-    around = cv2.dilate(tumor, square_kernel(61)) & ~tumor & view.retina
+    lesion = tumor if cloud is None else tumor | cloud  # its own seeds are no ground to stand out from
+    around = cv2.dilate(lesion, square_kernel(61)) & ~lesion & view.retina
     inside, outside = (cv2.mean(view.rgb, where)[1] for where in (tumor, around))
     return bool(_PLAIN_SHARES[0] < tumor.sum() / view.retina.sum() < _PLAIN_SHARES[1] and inside > 1.15 * outside)
 
