@@ -83,26 +83,27 @@ def test_any_maps_give_masks_that_do_not_overlap(healthy, seed, grain, bias):
     assert all(region.area_px > 0 for region in to_findings(Marks(masks), view).tumors)
 
 
-def lesion_maps(ring):
-    """A sure core of 100 px, in a ring of 200 px that has this chance of being scar."""
+def lesion_maps(ring, rim):
+    """A sure core of 100 px, a ring to 180 px and a rim to 200 px, with these chances of being scar."""
     distance = np.hypot(*np.ogrid[-35.5:36, -47.5:48]) * 640 / 96
-    scar = np.where(distance < 50, 0.001, ring).astype(np.float32)
+    scar = np.select([distance < 50, distance < 90], [0.001, ring], rim).astype(np.float32)
     return {"lesion": (distance < 100).astype(np.float32), "scar": scar, "seed_cloud": scar * 0}
 
 
 @pytest.mark.parametrize(
-    ("pigment", "ring", "width_px"), [(True, 0.4, 100), (False, 0.4, 200), (False, 0.8, 200), (False, 0.99, 100)]
+    ("pigment", "ring", "rim", "width_px"),
+    [(True, 0.4, 0.8, 100), (True, 0.4, 0.4, 200), (False, 0.4, 0.8, 200), (False, 0.99, 0.99, 100)],
 )
-def test_a_doubtful_ring_is_scar_only_with_pigment(healthy, pigment, ring, width_px):
+def test_a_doubtful_ring_is_scar_only_with_pigment_and_likely_scar(healthy, pigment, ring, rim, width_px):
     photo = cv2.circle(healthy.copy(), (320, 240), 104, (240, 220, 160), -1)
     cv2.circle(photo, (320, 240), 70, (110, 100, 60) if pigment else (235, 180, 100), 6)
-    masks = find_lesions(lesion_maps(ring), None, None, make_view(photo), Thresholds()).masks
+    masks = find_lesions(lesion_maps(ring, rim), None, None, make_view(photo), Thresholds()).masks
     assert cv2.boundingRect(masks["tumor"])[2] == pytest.approx(width_px, abs=10)
     assert masks["scar"].any() == (width_px == 100)
 
 
 def test_a_box_alone_does_not_make_a_scar_a_sure_tumor(healthy):
-    maps = lesion_maps(0.7) | {"scar": np.full((72, 96), 0.7, np.float32)}
+    maps = lesion_maps(0.7, 0.7) | {"scar": np.full((72, 96), 0.7, np.float32)}
     found = find_lesions(maps, [Box("tumor", 0.95, 220, 140, 420, 340)], None, make_view(healthy), Thresholds())
     assert (found.masks["tumor"].any(), found.confirmed, bool(found.doubts)) == (True, False, True)
 

@@ -31,7 +31,7 @@ class Thresholds:
 
     lesion: float = 0.5  # a pixel is tumor or scar
     scar: float = 0.7  # a lesion's pixel is scar, and not tumor
-    tumor_peak: float = 0.6  # the refiner stands by a region on its own
+    tumor_peak: float = 0.65  # the refiner stands by a region on its own
     tumor_sure: float = 0.9  # and, before any box, is sure enough for the finding "tumor"
     tumor_hint: float = 0.35  # too faint to outline, and too strong to call normal
     tumor_min_mm: float = 0.4

@@ -9,6 +9,7 @@ from rbkeras.vision.regions import Blob, blobs
 
 _SURE_CORE = (3.0, 5.0)  # over this span a lesion's core goes from unsure to sure
 _PIGMENTED = (0.06, 0.12)  # and over this one, of dips in red, a lesion goes from bare to pigmented
+_SCARRED = (0.03, 0.15)  # the share of likely scar that tells a treated tumor from one with dark vessels
 _BARE_SCAR = -2.5  # a bare ring is scar only below this
 _RING_BELOW_CORE = 4.0  # a pigmented ring is scar from this far below the core
 _SURELY_TUMOR = 2.5  # but never above this
@@ -18,7 +19,7 @@ def flat_part(solid: Array, scar: Array, swayed: Array, view: View, limits: Thre
     """The scar within the solid lesions, from the refiner's chance of scar and from that chance after the boxes.
 
     A pixel is scar only when that is likely. Around a sure core, pigment then decides the doubtful ring:
-    with it the ring is the scar that a treated tumor sits on, and without it the ring is more of the tumor.
+    with it and some likely scar, the ring is the scar that a treated tumor sits on; without it, more of the tumor.
     """
     if not solid.any():
         return solid
@@ -27,12 +28,13 @@ def flat_part(solid: Array, scar: Array, swayed: Array, view: View, limits: Thre
     for lesion in blobs(solid):
         pigmented = _between(_pigment(lesion, view), _PIGMENTED)
         bare = _between(lesion.peak(own), _SURE_CORE) * (1 - pigmented)
+        treated = _between(float((own[lesion.window][lesion.pixels > 0] < usual).mean()), _SCARRED)
         likely = np.zeros_like(solid)
         likely[lesion.window] = lesion.pixels * (both[lesion.window] > usual + bare * (_BARE_SCAR - usual))
         flat[lesion.window] |= lesion.pixels & ~likely[lesion.window]
         for mass in blobs(likely):
             core, window = mass.peak(own), mass.window
-            if ringed := pigmented * _between(core, _SURE_CORE):
+            if ringed := treated * pigmented * _between(core, _SURE_CORE):
                 edge = min(core - _RING_BELOW_CORE, _SURELY_TUMOR)
                 margin = ringed * (own[window] - edge) + (1 - ringed) * (both[window] - usual)
                 flat[window] |= mass.pixels * (margin < 0)
