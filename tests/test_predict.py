@@ -11,11 +11,14 @@ from hypothesis import strategies as st
 
 import rbkeras
 from rbkeras.core.findings import Box, Marks
+from rbkeras.core.geometry import Circle
+from rbkeras.core.results import Scale
 from rbkeras.core.settings import Thresholds
 from rbkeras.drawing import lesions
 from rbkeras.drawing.cases import at_mm, drawn_eye, glance
 from rbkeras.drawing.scene import Kind
 from rbkeras.drawing.texture import noise
+from rbkeras.grading.measure import measure
 from rbkeras.inference.fusion import find_lesions
 from rbkeras.inference.landmarks import find_disc
 from rbkeras.io.photos import read_mask, read_photo
@@ -100,6 +103,14 @@ def test_a_doubtful_ring_is_scar_only_with_pigment_and_likely_scar(healthy, pigm
     masks = find_lesions(lesion_maps(ring, rim), None, None, make_view(photo), Thresholds()).masks
     assert cv2.boundingRect(masks["tumor"])[2] == pytest.approx(width_px, abs=10)
     assert masks["scar"].any() == (width_px == 100)
+
+
+@pytest.mark.parametrize(("scar_x", "exact", "share"), [(400, False, 0.5), (400, True, 0.2), (500, False, 0.2)])
+def test_a_size_is_less_certain_where_the_tumor_runs_into_a_scar(healthy, scar_x, exact, share):
+    masks = {name: Circle(x, 240, 100).mask((640, 480)) for name, x in (("tumor", 300), ("scar", scar_x))}
+    found = to_findings(Marks(masks, exact=exact), make_view(healthy))
+    (tumor,) = measure(found, Scale(0.03, "disc", 0.2, "")).tumors
+    assert tumor.diameter_error_mm == pytest.approx(share * tumor.diameter_mm + 0.05, abs=0.01)
 
 
 def test_a_box_alone_does_not_make_a_scar_a_sure_tumor(healthy):

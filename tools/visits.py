@@ -103,7 +103,8 @@ def _copies(cases: Sequence[Case], work: Path) -> dict[str, Counter[str]]:
         ):
             write_image(work / "copy.png", _warped(_enlarged(case.rgb, outline, growth, field)))
             matched = [t for t in _compared(case, case.source.file, work / "copy.png", work).tumors if t.before]
-            called[name][max(matched, key=lambda t: t.before.area_mm2).change if matched else "not aligned"] += 1
+            verdict = max(matched, key=lambda t: (t.change == "grown", t.before.area_mm2), default=None)
+            called[name][verdict.change if verdict else "not aligned"] += 1
     return called
 
 

@@ -81,6 +81,7 @@ class Marks:
     boxes: tuple[Box, ...] = ()
     confirmed: bool = True  # False when no tumor that is outlined is beyond doubt
     doubts: tuple[str, ...] = ()
+    exact: bool = False  # the tumors' borders with scars and clouds are beyond doubt
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,7 @@ class Findings:
     boxes: tuple[Box, ...] = ()
     confirmed: bool = True
     doubts: tuple[str, ...] = ()
+    exact: bool = False
 
     @property
     def view_field(self) -> Circle:

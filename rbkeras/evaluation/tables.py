@@ -24,6 +24,7 @@ MEASURES: dict[str, tuple[str, Statistic]] = {
     "specificity": ("Specificity", stats.mean),
     "group_agreement": ("Group agreement", stats.mean),
     "size_error": ("Size error, median", stats.median),
+    "size_within_error": ("Size within its stated uncertainty", stats.mean),
     "disc_found": ("Disc found", stats.mean),
     "disc_diameter_error": ("Disc diameter error", stats.mean),
     "false_disc": ("False disc", stats.mean),

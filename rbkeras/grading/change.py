@@ -10,7 +10,7 @@ import numpy as np
 from rbkeras.core.findings import Findings
 from rbkeras.core.geometry import VIEW_SIZE, Array
 from rbkeras.core.results import PhotoResult
-from rbkeras.grading.measure import caliper_px, distance_px
+from rbkeras.grading.measure import caliper_px, runs_into_scar
 from rbkeras.vision.difference import Difference, likeness, reconcile
 from rbkeras.vision.mosaic import Mosaic, Sighted, overlap, same_tumors, view_to_photo
 from rbkeras.vision.sphere import Warp
@@ -117,7 +117,9 @@ class Visits:
         )
         change, text = judge(before, after, self.repeatability, whole=zoom is not None)
         # Where the pictures differ, good news needs more than an outline: scar and tumor are easily confused.
-        scarred = not zoom and (_borders(earlier, first[1]) or _borders(later, second[1]))
+        scarred = not zoom and any(
+            runs_into_scar(at.tumors[i], at) for at, i in ((earlier, first[1]), (later, second[1]))
+        )
         if not alike and (change == "stable" or (change == "shrunk" and scarred)):
             change, text = "cannot tell", "the tumor or its surroundings look different, so its outlines may mislead"
         elif change == "grown" and scarred:
@@ -148,13 +150,6 @@ class Visits:
     def _veiled(self, photo: int, place: Array) -> bool:
         found = self.findings[photo]
         return any(overlap(place, region.points) > 0.1 for region in (*found.clouds, *found.bleeds))
-
-
-def _borders(found: Findings, tumor: int) -> bool:
-    """Whether a scar or a cloud touches the tumor."""
-    near_px = 0.01 * found.field.diameter_px
-    veils = (*found.scars, *found.clouds)
-    return any(distance_px(veil.points, point) < near_px for veil in veils for point in found.tumors[tumor].points)
 
 
 def judge(before: Size, after: Size, repeatability: float, whole: bool = False) -> tuple[Change, str]:

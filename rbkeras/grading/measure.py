@@ -12,6 +12,7 @@ from rbkeras.core.results import Cloud, Measurements, Scale, Seed, Tumor
 from rbkeras.core.source import Side
 
 OUTLINE_ERROR_MM = 0.05
+SCAR_BORDER_ERROR = 0.3  # as a share of the diameter
 FOVEA_ESTIMATE_ERROR_MM = 1.0
 _FOVEA_FROM_DISC_MM = np.array([4.5, 0.4])  # towards the temple, and down
 
@@ -45,6 +46,7 @@ def measure(
         # An outline runs through the centres of the edge's pixels, half a pixel short at each end.
         diameter = round((caliper_px(region.points) + 0.5 / findings.placement.zoom) * mm, 2)
         area = region.area_px * mm**2
+        blur_mm = SCAR_BORDER_ERROR * diameter * runs_into_scar(region, findings)
         to_disc = gap([region.points], disc.xy, disc.radius_px) if disc else None
         to_fovea = gap([region.points], fovea.xy) if fovea else None
         return Tumor(
@@ -53,10 +55,10 @@ def measure(
             to_disc_mm=to_disc,
             to_fovea_mm=to_fovea,
             cut_by_field=region.cut_by_field,
-            diameter_error_mm=error(diameter) or 0.0,
-            area_error_mm2=round(2 * scale.uncertainty * area + np.pi * diameter * OUTLINE_ERROR_MM / 2, 2),
-            to_disc_error_mm=error(to_disc),
-            to_fovea_error_mm=error(to_fovea, FOVEA_ESTIMATE_ERROR_MM if estimate else 0.0),
+            diameter_error_mm=error(diameter, blur_mm) or 0.0,
+            area_error_mm2=round(2 * scale.uncertainty * area + np.pi * diameter * (OUTLINE_ERROR_MM + blur_mm) / 2, 2),
+            to_disc_error_mm=error(to_disc, blur_mm / 2),
+            to_fovea_error_mm=error(to_fovea, blur_mm / 2 + FOVEA_ESTIMATE_ERROR_MM * bool(estimate)),
             fovea_estimated=estimate is not None,
             vessel_share=region.vessel_share,
         )
@@ -80,6 +82,13 @@ def measure(
         largest_bleed_mm2=round(max(bleeds, default=0.0), 2),
         fovea_estimate=estimate,
     )
+
+
+def runs_into_scar(tumor: Region, findings: Findings) -> bool:
+    """Or into a cloud. The networks place such a border poorly."""
+    near_px = 0.01 * findings.field.diameter_px
+    beside = () if findings.exact else (*findings.scars, *findings.clouds)
+    return any(distance_px(other.points, point) < near_px for other in beside for point in tumor.points)
 
 
 def caliper_px(outline: Array) -> float:

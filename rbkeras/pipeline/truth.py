@@ -95,6 +95,8 @@ def score_example(example: Example, answers: Answers, patient: Hashable, side: S
             max((tumor.diameter_mm for tumor in tumors), default=0.0) for tumors in (measured.tumors, photo.tumors)
         )
         observations["size_error"].append([abs(found_mm / true_mm - 1)])
+        stated_mm = max((t.diameter_error_mm for t in photo.tumors if t.diameter_mm == found_mm), default=0.0)
+        observations["size_within_error"].append([abs(found_mm - true_mm) <= stated_mm])
         observations["diameters"].append([true_mm, found_mm])
     case = Case(
         photo.path, patient, None if has_tumor is None else bool(has_tumor), group, photo.finding, photo.group, why

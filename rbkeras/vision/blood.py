@@ -34,7 +34,7 @@ def confirm_blood(candidates: Array, view: View) -> Array:
         around = (slice(max(0, rows.start - 12), rows.stop + 12), slice(max(0, columns.start - 12), columns.stop + 12))
         ground = view.retina[around] & ~candidates[around]
         # Thick blood is deep red, so a broad patch that is only a little redder is a fold or a shadow.
-        needed = np.interp(blob.area_px / view.px_per_mm**2, (2, 8), (1.03, 1.2))
+        needed = float(np.interp(blob.area_px / view.px_per_mm**2, (2, 8), (1.03, 1.2)))
         return blob.area_px >= _MIN_SPOT_PX and redness(blob.window, blob.pixels) > needed * redness(around, ground)
 
     return keep(candidates, is_blood)

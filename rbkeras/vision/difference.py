@@ -40,8 +40,8 @@ class Difference:
 
 def likeness(outline: Array, picture: Array, other: Array, field: Circle) -> float:
     """How well what is outlined in one picture shows in another, which has been aligned to it."""
-    details = [texture_of(rgb, field).detail for rgb in (picture, other)]
-    return float(_matches(filled(outline, VIEW_SIZE), *details, np.ones(1), _NEAR_PX)[0])
+    own, theirs = (texture_of(rgb, field).detail for rgb in (picture, other))
+    return float(_matches(filled(outline, VIEW_SIZE), own, theirs, np.ones(1), _NEAR_PX)[0])
 
 
 def reconcile(
@@ -53,7 +53,7 @@ def reconcile(
     same = _same_tissue(was, now, all_filled(scars, VIEW_SIZE), [before, after], details)
     settled = cv2.morphologyEx(np.where(same, was, now), cv2.MORPH_OPEN, round_kernel(5))
 
-    matches = _matches(was, *details, _ZOOMS)
+    matches = _matches(was, details[0], details[1], _ZOOMS)
     unzoomed = matches[np.abs(_ZOOMS - 1) < 0.05].max()  # registration leaves this much
     zoomed = matches.max() > max(_ALIKE, unzoomed + _CLEARLY_BETTER)
     weights = np.maximum(matches - 0.9 * matches.max(), 0)

@@ -18,7 +18,7 @@ def with_labels(marks: Marks, labels: Labels, view: View) -> Marks:
     marks = replace(marks, masks=masks)
     if "tumor" in labels.covers:
         doubts = ("a region is marked as uncertain",) if labels.named("uncertain") else ()
-        marks = replace(marks, confirmed=True, doubts=doubts, boxes=())
+        marks = replace(marks, confirmed=True, doubts=doubts, boxes=(), exact=True)
     if "disc" in labels.covers:
         discs = [shape.circle(labels.size) for shape in labels.named("disc")]
         disc = max(discs, key=lambda circle: circle.diameter_px, default=None)

@@ -100,6 +100,7 @@ def to_findings(marks: Marks, view: View) -> Findings:
         boxes=tuple(map(box, marks.boxes)),
         confirmed=marks.confirmed,
         doubts=marks.doubts,
+        exact=marks.exact,
     )
 
 
