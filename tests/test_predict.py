@@ -105,6 +105,15 @@ def test_a_doubtful_ring_is_scar_only_with_pigment_and_likely_scar(healthy, pigm
     assert masks["scar"].any() == (width_px == 100)
 
 
+def test_a_sharp_border_with_scar_is_not_trimmed(healthy):
+    photo = cv2.circle(healthy.copy(), (320, 240), 104, (240, 220, 160), -1)
+    cv2.circle(photo, (320, 240), 70, (110, 100, 60), 6)
+    distance = np.hypot(*np.ogrid[-35.5:36, -47.5:48]) * 640 / 96
+    maps = lesion_maps(0, 0) | {"scar": (1 / (1 + np.exp(np.clip((60 - distance) / 4, -8, 8)))).astype(np.float32)}
+    tumor = find_lesions(maps, None, None, make_view(photo), Thresholds()).masks["tumor"]
+    assert cv2.boundingRect(tumor)[2] == pytest.approx(124, abs=6)
+
+
 @pytest.mark.parametrize(("scar_x", "exact", "share"), [(400, False, 0.5), (400, True, 0.2), (500, False, 0.2)])
 def test_a_size_is_less_certain_where_the_tumor_runs_into_a_scar(healthy, scar_x, exact, share):
     masks = {name: Circle(x, 240, 100).mask((640, 480)) for name, x in (("tumor", 300), ("scar", scar_x))}

@@ -17,7 +17,7 @@ STEPS = {
     "field, caption and view": "pipeline.analyzer.make_view",
     "quality": "pipeline.analyzer.find_fault",
     "networks": "inference.runner.LocalRunner.run",
-    "fusion": "inference.fusion.find_lesions",
+    "fusion": "inference.finder.find_lesions",
     "outlines": "pipeline.analyzer.to_findings",
     "mask files": "pipeline.batch.Batch.write_mask",
     "view files": "pipeline.batch.Batch.write_view",

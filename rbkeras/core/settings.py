@@ -37,14 +37,14 @@ class Thresholds:
     tumor_min_mm: float = 0.4
     box_shown: float = 0.05
     box_support: float = 0.15  # the detector agrees with the refiner
-    box_pull: float = 5.0  # in log odds, for a box with a score of 1
+    box_pull: float = 4.0  # in log odds, for a box with a score of 1
     box_alone: float = 0.75  # the detector stands by a tumor on its own
     scar_min_mm2: float = 1.0
     disc: float = 0.5
     disc_at_edge: float = 0.15  # one that the field cuts shows faintly, and gives no scale
     fovea: float = 0.2
-    cloud: float = 0.7
-    cloud_min_mm2: float = 12.0
+    cloud: float = 0.8
+    cloud_min_mm2: float = 8.0
     dense_cloud_mm2: float = 30.0
     seed: float = 0.4
     seed_anchor: float = 0.65  # a photo's best seed must reach this

@@ -3,13 +3,14 @@
 import cv2
 import numpy as np
 
-from rbkeras.core.geometry import VIEW_SIZE, Array, View, square_kernel
+from rbkeras.core.geometry import VIEW_SIZE, Array, View, round_kernel, square_kernel
 from rbkeras.core.settings import Thresholds
-from rbkeras.vision.regions import Blob, blobs
+from rbkeras.vision.regions import Blob, blobs, keep
 
 _SURE_CORE = (3.0, 5.0)  # over this span a lesion's core goes from unsure to sure
 _PIGMENTED = (0.06, 0.12)  # and over this one, of dips in red, a lesion goes from bare to pigmented
 _SCARRED = (0.03, 0.15)  # the share of likely scar that tells a treated tumor from one with dark vessels
+_SLOPE_MM = 0.6
 _BARE_SCAR = -2.5  # a bare ring is scar only below this
 _RING_BELOW_CORE = 4.0  # a pigmented ring is scar from this far below the core
 _SURELY_TUMOR = 2.5  # but never above this
@@ -37,8 +38,15 @@ def flat_part(solid: Array, scar: Array, swayed: Array, view: View, limits: Thre
             if ringed := treated * pigmented * _between(core, _SURE_CORE):
                 edge = min(core - _RING_BELOW_CORE, _SURELY_TUMOR)
                 margin = ringed * (own[window] - edge) + (1 - ringed) * (both[window] - usual)
-                flat[window] |= mass.pixels * (margin < 0)
+                ring = mass.pixels * (margin < 0)
+                flat[window] |= ring & ~_slope(ring * (own[window] > usual), mass.pixels & ~ring, view)
     return flat
+
+
+def _slope(doubtful: Array, core: Array, view: View) -> Array:
+    """Where the doubtful band around a core is thin, it is only the blur of a border that the refiner does see."""
+    wide = cv2.morphologyEx(doubtful, cv2.MORPH_OPEN, round_kernel(int(_SLOPE_MM * view.px_per_mm) | 1))
+    return keep(core | (doubtful & ~wide), lambda blob: blob.peak(core) > 0)
 
 
 def _log_odds(scar: Array) -> Array:

@@ -26,8 +26,7 @@ def frozen(forward: Forward, size: Size, batch: int | None) -> Any:
 
 
 def to_litert(forward: Forward, size: Size) -> bytes:
+    """In 32 bits: with 16, scores differ from the SavedModel's by enough to gain or lose a seed."""
     converter = tf.lite.TFLiteConverter.from_concrete_functions([frozen(forward, size, 1)])
-    converter.optimizations = [tf.lite.Optimize.DEFAULT]
-    converter.target_spec.supported_types = [tf.float16]
     converter.exclude_conversion_metadata = True
     return bytes(converter.convert())
