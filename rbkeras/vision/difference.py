@@ -41,7 +41,7 @@ class Difference:
 def likeness(outline: Array, picture: Array, other: Array, field: Circle) -> float:
     """How well what is outlined in one picture shows in another, which has been aligned to it."""
     own, theirs = (texture_of(rgb, field).detail for rgb in (picture, other))
-    return float(_matches(filled(outline, VIEW_SIZE), own, theirs, np.ones(1), _NEAR_PX)[0])
+    return _match_in_place(filled(outline, VIEW_SIZE), own, theirs)
 
 
 def reconcile(
@@ -60,7 +60,9 @@ def reconcile(
     zoom = float(np.average(_ZOOMS, weights=weights)) if zoomed else None
     # Setting much of the later outline aside is good news, which takes more proof.
     much = cv2.countNonZero(now & ~settled) > 0.25 * cv2.countNonZero(settled)
-    alike = unzoomed > _ALIKE and not zoomed and (not much or likeness(new, after, before, field) > _VERY_ALIKE)
+    alike = (
+        unzoomed > _ALIKE and not zoomed and (not much or _match_in_place(now, details[1], details[0]) > _VERY_ALIKE)
+    )
     return Difference(next(iter(outlines(settled)), new).astype(np.float32), bool(alike), zoom)
 
 
@@ -84,6 +86,10 @@ def _level(rgb: Array, tumor: Array, around: Array) -> Array:
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     high, low = (cv2.mean(grey, where & cv2.compare(grey, 4, cv2.CMP_GT))[0] for where in (tumor, around))
     return (grey - np.float32(low)) / np.float32(max(high - low, 10))
+
+
+def _match_in_place(mask: Array, own: Array, theirs: Array) -> float:
+    return float(_matches(mask, own, theirs, np.ones(1), _NEAR_PX)[0])
 
 
 def _matches(mask: Array, before: Array, after: Array, zooms: Array, reach: int = 0) -> Array:
