@@ -6,15 +6,15 @@ Names are imported on first use, so that `rbkeras --help` loads no NumPy.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"
 
 _HOMES = {
     "Analysis": "pipeline.analyzer",
     "Analyzer": "pipeline.analyzer",
-    "EyeResult": "core.results",
-    "PhotoResult": "core.results",
+    "EyeResult": "io.schema",
+    "PhotoResult": "io.schema",
     "RbkerasError": "core.errors",
-    "Results": "core.results",
+    "Results": "io.schema",
     "Settings": "core.settings",
     "compare": "pipeline.compare",
     "evaluate": "pipeline.evaluate",
@@ -27,11 +27,11 @@ __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from rbkeras.core.errors import RbkerasError as RbkerasError
-    from rbkeras.core.results import EyeResult as EyeResult
-    from rbkeras.core.results import PhotoResult as PhotoResult
-    from rbkeras.core.results import Results as Results
     from rbkeras.core.settings import Settings as Settings
     from rbkeras.io.results import load_results as load_results
+    from rbkeras.io.schema import EyeResult as EyeResult
+    from rbkeras.io.schema import PhotoResult as PhotoResult
+    from rbkeras.io.schema import Results as Results
     from rbkeras.pipeline.analyzer import Analysis as Analysis
     from rbkeras.pipeline.analyzer import Analyzer as Analyzer
     from rbkeras.pipeline.compare import compare as compare

@@ -6,7 +6,7 @@ import pytest
 from helpers import ROOT, environment, run, write_photo
 
 import rbkeras
-from rbkeras.grading.features import FEATURES
+from rbkeras.clinical.features import FEATURES
 
 
 def python(code, *arguments, **extra):

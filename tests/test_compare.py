@@ -13,9 +13,9 @@ from rbkeras.core.geometry import VIEW_SIZE, outlines
 from rbkeras.drawing import tumors
 from rbkeras.drawing.cases import at_mm, drawn_eye, glance
 from rbkeras.drawing.scene import Kind
-from rbkeras.grading.measure import caliper_px
-from rbkeras.vision.difference import reconcile
-from rbkeras.vision.view import make_view
+from rbkeras.core.geometry import caliper_px
+from rbkeras.imaging.difference import reconcile
+from rbkeras.imaging.view import make_view
 
 TUMOR = (-3.0, 2.5, 4.0)
 

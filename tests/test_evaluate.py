@@ -9,7 +9,7 @@ from sklearn.metrics import cohen_kappa_score
 
 import rbkeras
 from rbkeras.core.labels import Labels, Shape
-from rbkeras.core.results import PhotoResult, Seed
+from rbkeras.io.schema import PhotoResult, Seed
 from rbkeras.evaluation import statistics as stats
 from rbkeras.evaluation.scoring import score_photo
 from rbkeras.evaluation.tables import Case, grouping_measures, grouping_table

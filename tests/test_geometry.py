@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from rbkeras.core.geometry import VIEW_SIZE, Circle, Placement, equal_area_circle
 from rbkeras.drawing.artefacts import caption
-from rbkeras.grading.measure import caliper_px, distance_px
-from rbkeras.vision.field import find_field
-from rbkeras.vision.rays import seed_regions
-from rbkeras.vision.sphere import Turn, Warp, best_turn, from_globe, to_globe
-from rbkeras.vision.view import make_view
+from rbkeras.core.geometry import caliper_px, distance_px
+from rbkeras.imaging.field import find_field
+from rbkeras.imaging.rays import seed_regions
+from rbkeras.imaging.sphere import Rotation, Warp, best_rotation, from_globe, to_globe
+from rbkeras.imaging.view import make_view
 
 points = st.lists(st.tuples(st.integers(0, 600), st.integers(0, 600)), min_size=3, max_size=20).map(np.array)
 
@@ -81,10 +81,10 @@ def test_distances_run_from_the_edge(far, angle):
 def test_a_turn_of_the_globe_is_recovered_and_undone(spots, angles):
     field, matrix = Circle(300, 300, 620), cv2.Rodrigues(np.array(angles))[0]
     spots = np.vstack([spots, [[100, 100], [500, 120], [300, 500]]])
-    warp = Warp((Turn(matrix, field, field),))
+    warp = Warp((Rotation(matrix, field, field),))
     assert from_globe(to_globe(spots, field), field) == pytest.approx(spots, abs=1e-3)
     assert warp.reversed()(warp(spots)) == pytest.approx(spots, abs=1e-3)
-    assert best_turn(to_globe(spots, field), to_globe(warp(spots), field)) == pytest.approx(matrix, abs=1e-5)
+    assert best_rotation(to_globe(spots, field), to_globe(warp(spots), field)) == pytest.approx(matrix, abs=1e-5)
 
 
 def test_seed_regions_cover_a_seed_between_two_rays():

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from rbkeras import RbkerasError
 from rbkeras.io.examples import find_examples, read_documents
-from rbkeras.io.photos import encode, read_mask
+from rbkeras.io.pixels import encode, read_mask
 from rbkeras.training.dataset import load_dataset
 
 SQUARE = [[100, 120], [200, 120], [200, 180], [100, 180]]

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rbkeras
-from rbkeras.io.output import file_stem, open_output
+from rbkeras.study.folder import file_stem, open_output
 
 
 def test_every_photo_gets_its_own_files_and_clutter_is_passed_over(tmp_path, sick, healthy):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rbkeras.core.source import Row, Source, Tags
-from rbkeras.grading.pooling import pool_eyes
+from rbkeras.io.identity import pool_eyes
 from rbkeras.training.split import split_by_patient
 
 UUID = "0b1c2d3e-1111-2222-3333-444455556666"

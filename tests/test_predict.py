@@ -10,20 +10,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rbkeras
-from rbkeras.core.findings import Box, Marks
+from rbkeras.core.lesion import Marks
+from rbkeras.core.geometry import Box
 from rbkeras.core.geometry import Circle
-from rbkeras.core.results import Scale
-from rbkeras.core.settings import Thresholds
+from rbkeras.core.photo import Scale
+from rbkeras.core.thresholds import Thresholds
 from rbkeras.drawing import lesions
 from rbkeras.drawing.cases import at_mm, drawn_eye, glance
 from rbkeras.drawing.scene import Kind
 from rbkeras.drawing.texture import noise
-from rbkeras.grading.measure import measure
-from rbkeras.inference.fusion import find_lesions
-from rbkeras.inference.landmarks import find_disc
-from rbkeras.io.photos import read_mask, read_photo
-from rbkeras.vision.regions import to_findings
-from rbkeras.vision.view import make_view
+from rbkeras.clinical.measure import measure
+from rbkeras.model.lesions import find_lesions
+from rbkeras.model.landmarks import find_disc
+from rbkeras.io.photos import read_photo
+from rbkeras.io.pixels import read_mask
+from rbkeras.imaging.regions import to_findings
+from rbkeras.imaging.view import make_view
 
 
 @pytest.mark.parametrize(

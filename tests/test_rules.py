@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbkeras.core.results import Cloud, Measurements, Scale, Seed, Tumor
+from rbkeras.io.schema import Cloud, Measurements, Seed, Tumor
+from rbkeras.core.photo import Scale
 from rbkeras.core.source import Clinical
-from rbkeras.grading.change import Size, judge
-from rbkeras.grading.features import FEATURES
-from rbkeras.grading.rules import AJCC, ICRB, IIRC, apply_rules
+from rbkeras.clinical.change import Size, judge
+from rbkeras.clinical.features import FEATURES
+from rbkeras.clinical.rules import AJCC, ICRB, IIRC, apply_rules
 from rbkeras.training.tree import as_matrix, fit_tree, simulated, to_node
 
 

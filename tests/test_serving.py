@@ -17,8 +17,8 @@ from helpers import ROOT, run, write_photo
 
 import rbkeras
 from rbkeras.drawing.artefacts import caption
-from rbkeras.inference import serving
-from rbkeras.io.photos import decode, encode
+from rbkeras.model import serving
+from rbkeras.io.pixels import decode, encode
 
 NETWORKS = ["refiner", "vessels", "detector", "seeds"]
 

@@ -11,7 +11,7 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 
 import rbkeras
 from rbkeras.drawing.scene import Kind
-from rbkeras.inference.bundle import load_bundle
+from rbkeras.model.bundle import load_bundle
 from rbkeras.training.dataset import load_dataset
 from rbkeras.training.run import Run, TrainOptions
 from rbkeras.training.synthesis import Synthesizer

@@ -90,8 +90,8 @@ def per_pixel_mixture_s(photos: Path) -> tuple[float, float]:
     """scikit-learn on the pixels of a photo stacked with three others, and the same fit on their histogram."""
     from sklearn.mixture import GaussianMixture
 
-    from rbkeras.vision.drafts import paper_grey
-    from rbkeras.vision.mixture import fit_histogram, histogram
+    from rbkeras.imaging.drafts import paper_grey
+    from rbkeras.imaging.mixture import fit_histogram, histogram
 
     grey = np.vstack([paper_grey(read_photo(photos / f"{number}.jpg")) for number in (0, 1, 3, 5)])
     theirs = seconds(lambda: GaussianMixture(6, n_init=25, random_state=0).fit(grey.reshape(-1, 1).astype(float)))

@@ -12,20 +12,20 @@ import cv2
 import numpy as np
 
 import rbkeras
-from rbkeras.core.findings import Marks
+from rbkeras.core.lesion import Marks
 from rbkeras.core.geometry import Array, resized
 from rbkeras.core.networks import INPUT_SIZES
 from rbkeras.drawing.artefacts import caption
 from rbkeras.evaluation.scoring import match_boxes
 from rbkeras.evaluation.statistics import average_precision
-from rbkeras.inference.finder import Finder
-from rbkeras.inference.outputs import detect_boxes
-from rbkeras.inference.runner import LocalRunner
+from rbkeras.model.finder import Finder
+from rbkeras.model.networks import detect_boxes
+from rbkeras.model.runner import LocalRunner
 from rbkeras.io.examples import Example
-from rbkeras.io.photos import decode, encode
+from rbkeras.io.pixels import decode, encode
 from rbkeras.pipeline.batch import cores
-from rbkeras.vision.rays import seed_regions
-from rbkeras.vision.regions import to_findings
+from rbkeras.imaging.rays import seed_regions
+from rbkeras.imaging.regions import to_findings
 
 CHANGES: dict[str, Callable[[Array], Array]] = {
     "mirror": lambda rgb: rgb[:, ::-1],

@@ -12,10 +12,10 @@ from probes import Case
 
 import rbkeras
 from rbkeras.core.geometry import Array, equal_area_circle, outlines
-from rbkeras.io.photos import write_image
-from rbkeras.vision.registration import MIN_EVIDENCE, align
-from rbkeras.vision.sphere import Warp, shift
-from rbkeras.vision.texture import texture_of
+from rbkeras.io.pixels import write_image
+from rbkeras.imaging.registration import MIN_EVIDENCE, align
+from rbkeras.imaging.sphere import Warp, shift
+from rbkeras.imaging.texture import texture_of
 
 
 def measure(cases: Sequence[Case], work: Path) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from rich.table import Table
 from rbkeras.core.errors import RbkerasError
 
 if TYPE_CHECKING:
-    from rbkeras.core.results import Results
+    from rbkeras.io.schema import Results
 
 _MAX_ROWS = 20
 _TRAIN_EXTRA = {

@@ -1,18 +1,51 @@
 """The camera's field, and the view: that field at one standard size."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rbkeras.core.settings import FIELD_MM
-
 Array = NDArray[Any]
 Size = tuple[int, int]  # width, height
 VIEW_SIZE: Size = (640, 480)
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+
+    @property
+    def xy(self) -> Array:
+        return np.array([self.x, self.y])
+
+
+@dataclass(frozen=True)
+class Box:
+    label: str
+    score: float
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def corners(self) -> Array:
+        return np.array([self.left, self.top, self.right, self.bottom])
+
+    def overlap(self, other: "Box") -> float:
+        """Intersection over union."""
+        width = min(self.right, other.right) - max(self.left, other.left)
+        height = min(self.bottom, other.bottom) - max(self.top, other.top)
+        shared = max(0.0, width) * max(0.0, height)
+        return shared / max(1e-9, self.area + other.area - shared)
+
+    @property
+    def area(self) -> float:
+        return (self.right - self.left) * (self.bottom - self.top)
 
 
 @dataclass(frozen=True)
@@ -50,39 +83,45 @@ class Circle:
 
 @dataclass(frozen=True)
 class Placement:
-    """Where a photo's pixels lie in its view: view = photo * zoom + (dx, dy)."""
+    """Where a photo's pixels lie in its view: view = photo * zooms + (dx, dy).
+
+    `stretch` undoes a photo that was resized out of shape: it is the vertical zoom over the horizontal one.
+    """
 
     width: int
     height: int
-    zoom: float
+    zoom: float  # the geometric mean of the two
     dx: float
     dy: float
+    stretch: float = 1.0
 
     @property
     def size(self) -> Size:
         return self.width, self.height
 
     @property
+    def zooms(self) -> Array:
+        return self.zoom * self.stretch ** np.array([-0.5, 0.5])
+
+    @property
     def matrix(self) -> Array:
-        return np.array([[self.zoom, 0, self.dx], [0, self.zoom, self.dy]])
+        return np.column_stack([np.diag(self.zooms), (self.dx, self.dy)])
 
     def resized(self, factor: float) -> "Placement":
         """The same view's placement, once the photo is resized."""
-        zoom = self.zoom / factor
-        shift = (zoom - self.zoom) / 2
+        dx, dy = ((self.dx, self.dy) + self.zooms * (1 / factor - 1) / 2).tolist()
         return Placement(
-            round(self.width * factor), round(self.height * factor), zoom, self.dx + shift, self.dy + shift
+            round(self.width * factor), round(self.height * factor), self.zoom / factor, dx, dy, self.stretch
         )
 
     def to_view(self, points: ArrayLike) -> Array:
-        return np.asarray(points, float) * self.zoom + (self.dx, self.dy)
+        return np.asarray(points, float) * self.zooms + (self.dx, self.dy)
 
     def to_photo(self, points: ArrayLike) -> Array:
-        return (np.asarray(points, float) - (self.dx, self.dy)) / self.zoom
+        return (np.asarray(points, float) - (self.dx, self.dy)) / self.zooms
 
     def circle_to_view(self, circle: Circle) -> Circle:
-        x, y = self.to_view(circle.xy).tolist()
-        return Circle(x, y, circle.diameter_px * self.zoom)
+        return Circle.around(self.to_view(circle.xy), circle.diameter_px * self.zoom)
 
     def circle_to_photo(self, circle: Circle) -> Circle:
         x, y = self.to_photo(circle.xy).tolist()
@@ -106,7 +145,8 @@ class Placement:
         corners = self.to_photo([[x - 1, y - 1], [x + width + 2, y + height + 2]])
         (left, top), (right, bottom) = np.clip(corners, 0, self.size).astype(int).tolist()
         if width and right > left and bottom > top:
-            part = Placement(right - left, bottom - top, self.zoom, *self.to_view((left, top)).tolist())
+            dx, dy = self.to_view((left, top)).tolist()
+            part = replace(self, width=right - left, height=bottom - top, dx=dx, dy=dy)
             whole[top:bottom, left:right] = above(part.image_to_photo(mask), 127)
         return whole
 
@@ -119,11 +159,6 @@ class View:
     retina: Array
     field: Circle
     placement: Placement
-
-    @property
-    def px_per_mm(self) -> float:
-        """Rough, and only for telling specks from lesions. Measurements have a scale of their own."""
-        return self.field.diameter_px / FIELD_MM
 
 
 def above(image: Array, level: float) -> Array:
@@ -177,6 +212,17 @@ def equal_area_circle(mask: Array) -> Circle:
     moments = cv2.moments(mask, binaryImage=True)
     area = moments["m00"]
     return Circle(moments["m10"] / area, moments["m01"] / area, float(2 * np.sqrt(area / np.pi)))
+
+
+def caliper_px(outline: Array) -> float:
+    """The greatest distance between two of an outline's points."""
+    hull = cv2.convexHull(outline.astype(np.float32))[:, 0]
+    return float(np.linalg.norm(hull[:, None] - hull, axis=2).max())
+
+
+def distance_px(outline: Array, point: Array) -> float:
+    """0 inside the outline."""
+    return max(0.0, -cv2.pointPolygonTest(outline.astype(np.float32), (float(point[0]), float(point[1])), True))
 
 
 def round_kernel(diameter_px: int) -> Array:

@@ -6,11 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from rbkeras.core.classes import LABELS, SEED_LABELS
 from rbkeras.core.geometry import Array, Circle, Size, equal_area_circle, filled
 
-SEED_LABELS = ("seed", "vitreous_seed", "subretinal_seed")
-REGION_LABELS = ("tumor", "scar", "disc", "seed_cloud", "hemorrhage", "vessels", "uncertain")
-LABELS = (*REGION_LABELS, "fovea", *SEED_LABELS)
 OUTLINED = frozenset(LABELS) - {"vessels"}  # what a finished LabelMe file speaks for
 POINT_DIAMETER_PX = 4.0
 

@@ -38,6 +38,7 @@ class Row:
     exam: str | None = None
     fold: str | None = None
     group: str | None = None
+    finding: str | None = None  # none, scar, other or ungradable: a label for the whole photo
     blood: bool | None = None
     mm_per_px: float | None = None
     axial_length_mm: float | None = None

@@ -27,7 +27,7 @@ def expose(rng: Generator, scene: Scene) -> Array:
     )
     scene.rgb = cv2.transform(scene.rgb, mixing * log_uniform(rng, 0.68, 1.3))
     if rng.random() < 0.55:
-        scene.rgb = blur(scene.rgb, log_uniform(rng, 0.4, 1.6))
+        scene.rgb = blur(scene.rgb, log_uniform(rng, 0.4, 1.6) * (1 if rng.random() < 0.95 else 4))
     scene.rgb += cv2.merge([noise(rng, scene.kinds.shape, 1) * log_uniform(rng, 0.3, 2.0)] * 3)
     gamma = np.round(255 * (np.arange(256) / 255) ** log_uniform(rng, 0.8, 1.3)).astype(np.uint8)
     rgb = cv2.LUT(scene.picture(), gamma)

@@ -9,7 +9,7 @@ from rbkeras.drawing import lesions, scars, tumors
 from rbkeras.drawing.fundus import healthy_eye
 from rbkeras.drawing.scene import Scene
 from rbkeras.drawing.texture import blur
-from rbkeras.vision.sphere import Turn, Warp
+from rbkeras.imaging.sphere import Rotation, Warp
 
 DISC_AT_MM, FOVEA_AT_MM = np.array([3.5, -0.4]), np.array([-1.0, 0.0])  # in a right eye, from the field's centre
 
@@ -32,7 +32,7 @@ def glance(scene: Scene, radians: float) -> Array:
     height, width = scene.kinds.shape
     field = Circle((width - 1) / 2, (height - 1) / 2, width * 0.97)
     cos, sin = np.cos(radians), np.sin(radians)
-    warp = Warp((Turn(np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]]), field, field),))
+    warp = Warp((Rotation(np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]]), field, field),))
     lit = (warp.image(scene.retina, (width, height)) == 255).astype(np.float32)
     moved = warp.image(scene.rgb, (width, height)) * lit[..., None]
     beyond = blur(moved, 40) / (blur(lit, 40)[..., None] + 1e-4)  # retina that the first photo did not show

@@ -7,20 +7,40 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from rbkeras.core.geometry import Array, Circle
+from rbkeras.core.classes import CLASSES
+from rbkeras.core.geometry import Array, Circle, round_kernel
 from rbkeras.drawing.texture import noise
+
+BORDER_SHARE = 1 / 36  # the width of the band between touching tumors, as a share of the picture's width
 
 
 class Kind(IntEnum):
-    """In painting order: where labels overlap, the later one wins."""
+    """The codes of the classes that are drawn."""
 
     RETINA = 0
-    SCAR = 1
-    HEMORRHAGE = 2
-    SEED_CLOUD = 3
-    TUMOR = 4
-    DISC = 5
-    UNCERTAIN = 6
+    SCAR = CLASSES["scar"].code
+    OTHER = CLASSES["other"].code
+    HEMORRHAGE = CLASSES["hemorrhage"].code
+    SEED_CLOUD = CLASSES["seed_cloud"].code
+    TUMOR = CLASSES["tumor"].code
+    BORDER = CLASSES["border"].code
+    DISC = CLASSES["disc"].code
+    UNCERTAIN = CLASSES["uncertain"].code
+    UNOUTLINED = 255  # anything but tumor, in a photo whose lesions nobody outlined
+
+
+def kind_mask(kinds: Array, *wanted: int) -> Array:
+    """The 0/255 mask of the pixels that are of any of these kinds."""
+    table = np.zeros(256, np.uint8)
+    table[list(wanted)] = 255
+    return cv2.LUT(kinds, table)
+
+
+def mark_border(kinds: Array, first: Array, second: Array) -> None:
+    """Mark the band along which two tumors touch. The second lies over the first."""
+    reach = round_kernel(int(BORDER_SHARE * kinds.shape[1]) | 1)
+    band = cv2.dilate(first & ~second, reach) & cv2.dilate(second, reach)
+    kinds[(band > 0) & (kinds == Kind.TUMOR)] = Kind.BORDER
 
 
 @dataclass
@@ -60,6 +80,9 @@ class Scene:
 
     def whole(self, centre: Array) -> "Patch":
         return self.patch(centre, 1e5)
+
+    def mask(self, *kinds: int) -> Array:
+        return kind_mask(self.kinds, *kinds)
 
     def picture(self) -> Array:
         return cv2.copyTo(cv2.convertScaleAbs(cv2.threshold(self.rgb, 0, 0, cv2.THRESH_TOZERO)[1]), self.retina)

@@ -35,7 +35,7 @@ def dome(
     height = cv2.sqrt(np.maximum(1 - distance**2, 0))
     softness = max(1.0 / radius_px, rng.uniform(0.08, 0.3) if translucent else log_uniform(rng, 0.015, 0.14))
     edge = ramp(distance, 1 + softness, 1 - softness)
-    alpha = edge * (rng.uniform(0.4, 0.7) + 0.3 * height if translucent else rng.uniform(0.8, 0.9) + 0.1 * height)
+    alpha = edge * (rng.uniform(0.25, 0.7) + 0.3 * height if translucent else rng.uniform(0.8, 0.9) + 0.1 * height)
     colour = lit(rng, patch, tint(rng, *_FLESH), *((1.25, 2.0) if translucent else (1.5, 3.2)))
 
     # On a pale fundus a tumor is no brighter than the retina: only greyer, and set off by its shadow.

@@ -8,10 +8,12 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from skimage.morphology import skeletonize
 
-from rbkeras.core.findings import Box
-from rbkeras.core.geometry import Array
-from rbkeras.core.labels import SEED_LABELS, Labels
-from rbkeras.core.results import PhotoResult
+from rbkeras.core.classes import REGION_LABELS, SEED_LABELS
+from rbkeras.core.geometry import Array, Box, Circle
+from rbkeras.core.labels import Labels
+from rbkeras.core.photo import Finding
+from rbkeras.evaluation.coco import matched_rows
+from rbkeras.io.schema import PhotoResult
 
 Observations = dict[str, list[Sequence[float]]]
 _TOLERANCE = 1 / 160  # of the photo's width
@@ -26,6 +28,9 @@ def score_photo(photo: PhotoResult, masks: Mapping[str, Array], labels: Labels, 
         _tumors(seen, marked["tumor"], labels)
     if not whole:
         return seen
+    if labels.named("scar", "other") and not labels.named("tumor"):
+        lesions = np.any([masks[label] for label in REGION_LABELS if label in masks] or [blank], axis=0)
+        seen["lesion_dice"].append([dice(lesions, labels.mask(*REGION_LABELS) > 0)])
     for label in ("disc", "tumor"):
         if label in labels.covers:
             seen[f"{label}_ap50"] += match_boxes([box for box in photo.boxes if box.label == label], labels, label)
@@ -36,13 +41,27 @@ def score_photo(photo: PhotoResult, masks: Mapping[str, Array], labels: Labels, 
     if labels.named("seed_cloud"):
         seen["cloud_found"].append([bool(photo.clouds)])
     if labels.named("vessels"):
-        seen["vessel_f1"].append(_centre_lines(marked["vessels"], labels.mask("vessels") > 0))
+        seen["vessel_f1"].append(match_centre_lines(marked["vessels"], skeletonize(labels.mask("vessels") > 0)))
     if labels.named("hemorrhage"):
         blood = labels.mask("hemorrhage") > 0
         seen["hemorrhage_dice"].append(
             [2 * (blood & marked["hemorrhage"]).sum(), blood.sum() + marked["hemorrhage"].sum()]
         )
     return seen
+
+
+def score_finding(seen: Observations, called: Finding | None, true: str) -> None:
+    """For a photo without a tumor whose manifest row has a finding. A refusal does not call a photo healthy."""
+    if true == "none":
+        seen["healthy_called_none"].append([called == "none"])
+    if true in ("scar", "other"):
+        seen["sick_called_none"].append([called == "none"])
+    if true == "scar":
+        seen["scar_photo_called_tumor"].append([called == "tumor"])
+
+
+def dice(first: Array, second: Array) -> float:
+    return 2 * int(np.count_nonzero(first & second)) / max(1, int(np.count_nonzero(first) + np.count_nonzero(second)))
 
 
 def _tumors(seen: Observations, marked: Array, labels: Labels) -> None:
@@ -74,15 +93,11 @@ def _singles(labels: Labels, label: str) -> list[Array]:
 
 
 def match_boxes(boxes: Sequence[Box], labels: Labels, label: str) -> list[Sequence[float]]:
-    corners = (cv2.boundingRect(single.astype(np.uint8)) for single in _singles(labels, label))
-    truths = [Box(label, 1, x, y, x + width, y + height) for x, y, width, height in corners]
-    rows: list[Sequence[float]] = [[-1, 0] for _ in truths]
-    for box in sorted(boxes, key=lambda box: -box.score):
-        nearest = max(truths, key=box.overlap, default=None)
-        hit = nearest is not None and box.overlap(nearest) >= 0.5
-        truths = [truth for truth in truths if not (hit and truth is nearest)]
-        rows.append([box.score, hit])
-    return rows
+    """Rows for `average_precision`."""
+    truths = [cv2.boundingRect(single.astype(np.uint8)) for single in _singles(labels, label)]
+    return matched_rows(
+        [(box.score, (box.left, box.top, box.right - box.left, box.bottom - box.top)) for box in boxes], truths
+    )
 
 
 def _landmarks(seen: Observations, photo: PhotoResult, labels: Labels) -> None:
@@ -107,25 +122,31 @@ def _seeds(seen: Observations, photo: PhotoResult, labels: Labels) -> None:
     truths = [shape.circle(labels.size) for shape in labels.named(*SEED_LABELS)]
     if labels.named("tumor") and not truths and not labels.named("seed_cloud"):
         seen["no_false_seeds"].append([not photo.seeds])
-    ignored = labels.mask("seed_cloud", "uncertain")
+    counts = match_seeds([(seed.x, seed.y) for seed in photo.seeds], truths, labels.mask("seed_cloud", "uncertain"))
+    seen["seed_f1"] += [counts] if any(counts) else []
+
+
+def match_seeds(centres: Sequence[Sequence[float]], truths: Sequence[Circle], ignored: Array) -> Sequence[float]:
+    """One to one. Gives the matched and all seeds of the result, then of the truth."""
+    height, width = ignored.shape
 
     def counts(x: float, y: float) -> bool:
-        return not ignored[int(np.clip(y, 0, labels.size[1] - 1)), int(np.clip(x, 0, labels.size[0] - 1))]
+        return not ignored[int(np.clip(y, 0, height - 1)), int(np.clip(x, 0, width - 1))]
 
     truths = [seed for seed in truths if counts(seed.x, seed.y)]
-    found = np.reshape([(seed.x, seed.y) for seed in photo.seeds if counts(seed.x, seed.y)], (-1, 2))
-    near = [np.linalg.norm(found - seed.xy, axis=1) <= seed.radius_px + _TOLERANCE * labels.size[0] for seed in truths]
+    found = np.reshape([centre for centre in centres if counts(*centre)], (-1, 2))
+    near = [np.linalg.norm(found - seed.xy, axis=1) <= seed.radius_px + _TOLERANCE * width for seed in truths]
     pairs = np.reshape(near, (len(truths), len(found))).astype(int)
-    hits = pairs[linear_sum_assignment(pairs, maximize=True)].sum()
-    if truths or len(found):
-        seen["seed_f1"].append([hits, len(found), hits, len(truths)])
+    hits = int(pairs[linear_sum_assignment(pairs, maximize=True)].sum())
+    return [hits, len(found), hits, len(truths)]
 
 
-def _centre_lines(marked: Array, truth: Array) -> Sequence[float]:
-    found, true = skeletonize(marked), skeletonize(truth)
+def match_centre_lines(marked: Array, true: Array) -> Sequence[float]:
+    """`true` holds the labelled centre lines. Gives the matched and all pixels of the result, then of the truth."""
+    found = skeletonize(marked)
 
     def matched(line: Array, other: Array) -> int:
         distance = cv2.distanceTransform((~other).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-        return int((distance[line] <= _TOLERANCE * truth.shape[1]).sum())
+        return int((distance[line] <= _TOLERANCE * true.shape[1]).sum())
 
     return [matched(found, true), found.sum(), matched(true, found), true.sum()]

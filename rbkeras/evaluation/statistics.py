@@ -1,4 +1,4 @@
-"""Rates, kappa, average precision, and intervals that respect patients."""
+"""Rates, kappa, and intervals that respect patients."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import binomtest
+from sklearn.metrics import cohen_kappa_score
 
 from rbkeras.core.geometry import Array
 
@@ -53,19 +54,10 @@ def harmonic(table: Array) -> float:
 
 def weighted_kappa(table: Array) -> float:
     """Cohen's, with quadratic weights, between two columns of ranks."""
-    first, second = table.T
-    by_chance = first.var() + second.var() + (first.mean() - second.mean()) ** 2
-    return float(1 - np.mean((first - second) ** 2) / by_chance) if by_chance else np.nan
-
-
-def average_precision(table: Array) -> float:
-    """COCO's 101 points. A row is a detection's score and whether it hit, or a score of -1 for each truth."""
-    found, truths = table[table[:, 0] >= 0], int((table[:, 0] < 0).sum())
-    if not truths:
-        return np.nan
-    hits = np.cumsum(found[np.argsort(-found[:, 0], kind="stable"), 1])
-    precision = np.maximum.accumulate((hits / np.arange(1, len(hits) + 1))[::-1])[::-1]
-    return float(np.append(precision, 0)[np.searchsorted(hits / truths, np.linspace(0, 1, 101))].mean())
+    ranks = list(range(int(table.max()) + 1))
+    return (
+        float(cohen_kappa_score(*table.T.astype(int), labels=ranks, weights="quadratic")) if np.ptp(table) else np.nan
+    )
 
 
 def estimate(title: str, rows: Sequence[Row], statistic: Statistic = mean, interval: bool = True) -> Measure:

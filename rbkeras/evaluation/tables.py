@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from rbkeras.core.results import Finding
+from rbkeras.core.photo import Finding
 from rbkeras.core.source import GROUPS
 from rbkeras.evaluation import statistics as stats
+from rbkeras.evaluation.coco import average_precision
 from rbkeras.evaluation.scoring import Observations
 from rbkeras.evaluation.statistics import Measure, Row, Screening, Statistic, estimate
 
@@ -25,12 +26,17 @@ MEASURES: dict[str, tuple[str, Statistic]] = {
     "group_agreement": ("Group agreement", stats.mean),
     "size_error": ("Size error, median", stats.median),
     "size_within_error": ("Size within its stated uncertainty", stats.mean),
+    "size_half_width": ("Half-width of that uncertainty, median share", stats.median),
+    "healthy_called_none": ("Healthy photos called none", stats.mean),
+    "scar_photo_called_tumor": ("Scar photos called tumor", stats.mean),
+    "sick_called_none": ("Sick photos without a tumor called none", stats.mean),
+    "lesion_dice": ("Lesion Dice in photos without a tumor, mean", stats.mean),
     "disc_found": ("Disc found", stats.mean),
     "disc_diameter_error": ("Disc diameter error", stats.mean),
     "false_disc": ("False disc", stats.mean),
     "fovea_found": ("Fovea found", stats.mean),
-    "disc_ap50": ("AP50, discs", stats.average_precision),
-    "tumor_ap50": ("AP50, tumors", stats.average_precision),
+    "disc_ap50": ("AP50, discs", average_precision),
+    "tumor_ap50": ("AP50, tumors", average_precision),
     "seed_f1": ("Seed F1", stats.harmonic),
     "no_false_seeds": ("No seeds where a tumor photo has none", stats.mean),
     "cloud_found": ("Seed cloud found", stats.mean),

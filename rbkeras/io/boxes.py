@@ -7,12 +7,15 @@ from xml.etree.ElementTree import ParseError
 
 import numpy as np
 from defusedxml import ElementTree
-from pydantic import BaseModel, Field
+from pycocotools.mask import decode, frPyObjects
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
 from rbkeras.core.errors import RbkerasError
+from rbkeras.core.geometry import Array
 from rbkeras.core.labels import Labels, Shape, spoken_for
 from rbkeras.io.files import read_limited
 from rbkeras.io.labelme import Coordinate, Document, validated
+from rbkeras.io.pixels import MAX_PIXELS, TOO_LARGE
 from rbkeras.io.words import known_label, label_named
 
 
@@ -28,11 +31,27 @@ class _Category(BaseModel):
     name: str
 
 
+class _RunLengths(BaseModel):
+    size: tuple[PositiveInt, PositiveInt]  # height, width
+    counts: list[NonNegativeInt] | str
+
+    def mask(self) -> Array:
+        height, width = self.size
+        if height * width > MAX_PIXELS:
+            raise ValueError(TOO_LARGE)
+        if isinstance(self.counts, list) and sum(self.counts) != height * width:
+            raise ValueError("its run lengths do not add up to its size")
+        packed = self.model_dump()
+        return np.ascontiguousarray(
+            decode(packed if isinstance(self.counts, str) else frPyObjects(packed, height, width)) * 255
+        )
+
+
 class _Annotation(BaseModel):
     image_id: int | str
     category_id: int | str
     bbox: tuple[Coordinate, Coordinate, Coordinate, Coordinate]
-    segmentation: list[list[Coordinate]] | dict[str, Any] | None = None
+    segmentation: list[list[Coordinate]] | _RunLengths | None = None
 
 
 class _Coco(BaseModel):
@@ -68,6 +87,8 @@ def _coco_shapes(label: str, entry: _Annotation) -> list[Shape]:
     polygons = entry.segmentation if isinstance(entry.segmentation, list) else []
     if polygons and all(len(polygon) >= 6 and len(polygon) % 2 == 0 for polygon in polygons):
         return [Shape(label, "polygon", np.reshape(polygon, (-1, 2))) for polygon in polygons]
+    if isinstance(entry.segmentation, _RunLengths):
+        return [Shape(label, "mask", np.array([[0, 0], entry.segmentation.size[::-1]]), entry.segmentation.mask())]
     x, y, width, height = entry.bbox
     return [Shape(label, "rectangle", np.array([[x, y], [x + width, y + height]]))]
 

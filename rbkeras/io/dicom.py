@@ -14,7 +14,7 @@ from rbkeras.core.errors import UnreadablePhoto
 from rbkeras.core.geometry import Array
 from rbkeras.core.source import Tags
 from rbkeras.io.files import short_digest
-from rbkeras.io.photos import MAX_FRAMES, MAX_PIXELS, TOO_LARGE, TOO_LONG, as_rgb, decode, decoding
+from rbkeras.io.pixels import MAX_FRAMES, MAX_PIXELS, TOO_LARGE, TOO_LONG, as_rgb, decode, decoding
 from rbkeras.io.words import SIDES
 
 # The span of retina, in mm across the picture, that a believable pixel spacing implies.

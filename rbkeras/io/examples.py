@@ -8,16 +8,25 @@ from pathlib import Path
 
 import numpy as np
 
+from rbkeras.core.classes import SEED_LABELS
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import Array
 from rbkeras.core.labels import Labels, Shape
 from rbkeras.core.source import Source
-from rbkeras.io import boxes, labelme, photos
+from rbkeras.io import boxes, labelme, photos, pixels
 from rbkeras.io.files import read_json
 from rbkeras.io.labelme import Document
 from rbkeras.io.manifest import parse_row
 from rbkeras.io.masks import find_masks, mask_for, mask_label
 from rbkeras.io.sources import find_sources, is_manifest, is_photo, walk
+
+# The labels that a photo cannot hold, given the finding in its manifest row.
+_NO_TUMOR = {"tumor", "seed_cloud"}
+_RULED_OUT: dict[str | None, set[str]] = {
+    "none": {*_NO_TUMOR, *SEED_LABELS, "scar", "other", "hemorrhage"},
+    "scar": {*_NO_TUMOR, *SEED_LABELS},
+    "other": _NO_TUMOR,
+}
 
 
 @dataclass(frozen=True)
@@ -28,7 +37,7 @@ class Example:
 
     @property
     def labelled(self) -> bool:
-        return self.document is not None or bool(self.masks)
+        return self.document is not None or bool(self.masks) or self.source.row.finding is not None
 
     @property
     def rejected(self) -> bool:
@@ -36,9 +45,9 @@ class Example:
 
     def read(self) -> tuple[Array, Labels]:
         """The photo and its labels, checked against each other."""
-        with photos.needed(self.source.file):
+        with pixels.needed(self.source.file):
             if self.document and self.source.file == self.document.file:
-                rgb = photos.decode(labelme.embedded_photo(self.document.file))
+                rgb = pixels.decode(labelme.embedded_photo(self.document.file))
             else:
                 rgb = photos.read_photo(self.source.file, self.source.frame)
         size = (rgb.shape[1], rgb.shape[0])
@@ -47,6 +56,8 @@ class Example:
             if not labels.named(label):
                 shape = Shape(label, "mask", np.array([[0, 0], size]), mask_for(file, rgb))
                 labels = replace(labels, shapes=(*labels.shapes, shape), covers=labels.covers | {label})
+        if self.document is None:
+            labels = replace(labels, covers=labels.covers | _RULED_OUT.get(self.source.row.finding, set()))
         if self.source.row.blood and not labels.named("hemorrhage"):
             labels = replace(labels, covers=labels.covers - {"hemorrhage"})
         return rgb, labels
@@ -60,7 +71,7 @@ def labels_for(document: Document, rgb: Array) -> Labels:
             f"{document.file}: drawn on a picture of {drawn_on[0]}x{drawn_on[1]}, "
             f"but the upright photo is {size[0]}x{size[1]}."
         )
-    if document.origin and document.origin.pixels != photos.pixel_digest(rgb):
+    if document.origin and document.origin.pixels != pixels.pixel_digest(rgb):
         raise RbkerasError(f"{document.file}: drawn on another photo than the one that now has this name.")
     outside = [
         f"{document.file}: the {shape.label} at {shape.points.min(0).round().tolist()} lies outside the photo."

@@ -55,9 +55,10 @@ def read_json(path: Path, limit: int | None = MAX_TEXT_BYTES) -> Any:
 
 
 def read_versioned(path: Path, kind: str, version: int, limit: int | None = MAX_TEXT_BYTES) -> Any:
+    """The content of a file in this version of its format, or in an earlier one."""
     content = read_json(path, limit)
     stated = content.get("format") if isinstance(content, dict) else None
-    if stated != version:
+    if stated not in range(1, version + 1):
         raise RbkerasError(f"{path} has {kind} format {stated}, but this rbkeras reads {version}. Upgrade rbkeras.")
     return content
 

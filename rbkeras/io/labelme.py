@@ -9,10 +9,11 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
+from rbkeras.core.classes import LABELS
 from rbkeras.core.errors import RbkerasError, raise_all
 from rbkeras.core.geometry import Placement
-from rbkeras.core.labels import LABELS, OUTLINED, Labels, Shape, Verdict, spoken_for
-from rbkeras.io import photos
+from rbkeras.core.labels import OUTLINED, Labels, Shape, Verdict, spoken_for
+from rbkeras.io import pixels
 from rbkeras.io.files import read_json, relative_path, short_digest, write_json
 from rbkeras.io.words import known_label
 
@@ -75,8 +76,8 @@ def read_labelme(file: Path) -> Document:
 def parse_labelme(file: Path, content: Any) -> Document:
     parsed = validated(_File, content, file)
     size = (parsed.imageWidth or 0, parsed.imageHeight or 0)
-    if size[0] * size[1] > photos.MAX_PIXELS:
-        raise RbkerasError(f"{file}: {photos.TOO_LARGE}.")
+    if size[0] * size[1] > pixels.MAX_PIXELS:
+        raise RbkerasError(f"{file}: {pixels.TOO_LARGE}.")
     shapes, problems = [], []
     for number, entry in enumerate(parsed.shapes, 1):
         try:
@@ -89,6 +90,7 @@ def parse_labelme(file: Path, content: Any) -> Document:
     covers = (frozenset(origin.covers).intersection(LABELS) if origin else OUTLINED) | spoken_for(
         shape.label for shape in shapes
     )
+    covers |= {"other"} if "scar" in covers else set()  # files of release 0.2.0 knew no such class
     named = (parsed.imagePath or "").replace("\\", "/").replace("\0", "")
     return Document(
         file=file,
@@ -122,17 +124,17 @@ def _shapes(entry: _Shape) -> list[Shape]:
         if label != "fovea" and not label.endswith("seed"):
             raise ValueError(f"a point has no size; draw {entry.label!r} as a polygon, rectangle or circle")
         return [Shape(label, "point", point[None]) for point in points]
-    pixels = photos.read_mask(io.BytesIO(base64.b64decode(entry.mask or ""))) if kind == "mask" else None
-    return [Shape(label, kind, points, pixels)]
+    mask = pixels.read_mask(io.BytesIO(base64.b64decode(entry.mask or ""))) if kind == "mask" else None
+    return [Shape(label, kind, points, mask)]
 
 
 def embedded_photo(file: Path) -> io.BytesIO:
-    with photos.decoding():
+    with pixels.decoding():
         return io.BytesIO(base64.b64decode(read_json(file)["imageData"]))
 
 
 def shape_entry(shape: Shape) -> dict[str, Any]:
-    mask = None if shape.pixels is None else base64.b64encode(photos.encode(shape.pixels, ".png")).decode()
+    mask = None if shape.pixels is None else base64.b64encode(pixels.encode(shape.pixels, ".png")).decode()
     return {
         "label": shape.label,
         "points": np.round(shape.points.astype(float), 1).tolist(),

@@ -14,7 +14,7 @@ import charset_normalizer
 from rbkeras.core.errors import RbkerasError, raise_all
 from rbkeras.core.source import GROUPS, Clinical, Row, Side, Source
 from rbkeras.io.files import read_limited
-from rbkeras.io.words import SIDES, plain
+from rbkeras.io.words import SIDES, finding_named, plain
 
 SUFFIXES = {".csv", ".tsv"}
 MAX_ROWS = 200_000
@@ -126,6 +126,7 @@ def parse_row(cells: dict[str, str], manifest: Path | None = None) -> Row:
         exam=(value("exam") or "") if "exam" in cells else None,
         fold=value("fold", lambda _, text: re.sub(r"[.,]0+$", "", text)),
         group=value("group", _group),
+        finding=finding_named(cells.get("finding", "")),
         blood=value("blood", _yes),
         mm_per_px=value("mm_per_px", _number),
         axial_length_mm=value("axial_length_mm", _number),

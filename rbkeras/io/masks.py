@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from rbkeras.core.classes import MASK_LABELS
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import Array
-from rbkeras.core.labels import REGION_LABELS
 from rbkeras.core.source import Source
-from rbkeras.io import photos
+from rbkeras.io import pixels
 from rbkeras.io.words import label_named
 
 
@@ -17,11 +17,11 @@ def mask_label(folder: Path) -> str | None:
         return next((label for label in named if label in ("hemorrhage", "vessels")), "tumor")
     label = label_named(folder.name.lower().removesuffix("_masks"))
     # A folder that is merely called `tumor` holds photos of tumors.
-    return label if label in REGION_LABELS and (label == "vessels" or folder.name.endswith("_masks")) else None
+    return label if label in MASK_LABELS and (label == "vessels" or folder.name.endswith("_masks")) else None
 
 
 def find_masks(source: Source, root: Path) -> tuple[tuple[str, Path], ...]:
-    names = ("masks", "vessels", *(f"{label}_masks" for label in REGION_LABELS))
+    names = ("masks", "vessels", *(f"{label}_masks" for label in MASK_LABELS))
     folders = [parent / name for parent in dict.fromkeys([source.file.parent.parent, root]) for name in names]
     found: dict[str, Path] = {}
     for folder in filter(Path.is_dir, folders):
@@ -33,8 +33,8 @@ def find_masks(source: Source, root: Path) -> tuple[tuple[str, Path], ...]:
 
 
 def mask_for(file: Path, rgb: Array) -> Array:
-    with photos.needed(file):
-        mask = photos.read_mask(file)
+    with pixels.needed(file):
+        mask = pixels.read_mask(file)
     if mask.shape != rgb.shape[:2]:
         raise RbkerasError(f"{file}: the mask is {mask.shape[::-1]} pixels but its photo is {rgb.shape[1::-1]}.")
     return mask

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from rbkeras.core.errors import RbkerasError
-from rbkeras.core.results import FORMAT, EyeResult, PhotoResult, Results
 from rbkeras.io.files import read_versioned, write_bytes, write_json
+from rbkeras.io.schema import FORMAT, EyeResult, PhotoResult, Results
 
 T = TypeVar("T")
 BRIEF_FIELDS = ("path", "status", "reason", "masks")  # all that segment and label say of a photo

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from rbkeras.core.errors import RbkerasError, UnreadablePhoto
 from rbkeras.core.source import Source
-from rbkeras.io import manifest, photos
-from rbkeras.io.output import MARKER, OWNED_FOLDERS
+from rbkeras.io import manifest, photos, pixels
+from rbkeras.io.layout import MARKER, OWNED_FOLDERS
 from rbkeras.io.words import natural_order
 
 
@@ -72,15 +72,15 @@ def is_photo(file: Path) -> bool:
     if file.name.upper() == "DICOMDIR" or not file.is_file():
         return False
     try:
-        with photos.decoding():
-            return photos.is_dicom(file) or photos.count_frames(file) > 0
+        with pixels.decoding():
+            return photos.is_dicom(file) or pixels.count_frames(file) > 0
     except UnreadablePhoto:
         return False
 
 
 def _frames(source: Source) -> list[Source]:
     try:
-        with photos.decoding():
+        with pixels.decoding():
             if not source.file.is_file():
                 count = 1
             elif photos.is_dicom(source.file):
@@ -89,9 +89,9 @@ def _frames(source: Source) -> list[Source]:
                 tags, count = read_header(source.file)
                 source = replace(source, tags=tags)
             else:
-                count = photos.count_frames(source.file)
+                count = pixels.count_frames(source.file)
     except UnreadablePhoto:
         count = 1  # reading it will fail too, and its row will say why
-    if count == 1 or count > photos.MAX_FRAMES:
+    if count == 1 or count > pixels.MAX_FRAMES:
         return [source]
     return [replace(source, name=f"{source.name}#{frame + 1}", frame=frame) for frame in range(count)]

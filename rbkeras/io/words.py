@@ -3,23 +3,19 @@
 import re
 import unicodedata
 
-from rbkeras.core.labels import LABELS
+from rbkeras.core.classes import CLASSES, LABELS
 from rbkeras.core.source import Side
 
 SIDE_WORDS: dict[str, Side] = {"od": "right", "right": "right", "os": "left", "left": "left"}
 SIDES: dict[str, Side] = SIDE_WORDS | {"r": "right", "re": "right", "l": "left", "le": "left"}
 
-_LABEL_SYNONYMS = {
-    "tumor": ("tumour", "retinoblastoma", "rb"),
-    "disc": ("disk", "optic_disc", "optic_disk", "opticdisc", "optic_nerve_head"),
-    "fovea": ("foveola",),
-    "seed_cloud": ("cloud",),
-    "hemorrhage": ("haemorrhage", "blood"),
-    "vessels": ("vessel",),
-    "vitreous_seed": ("seed_vitreous",),
-    "subretinal_seed": ("seed_subretinal", "sub_retinal_seed"),
+_FINDING_WORDS = {
+    "none": ("none", "normal", "healthy"),
+    "scar": ("scar",),
+    "other": ("other", "detachment", "exudate", "retinitis", "bleed"),
+    "ungradable": ("ungradable", "haze"),
 }
-_LABELS = {word: label for label in LABELS for word in (label, *_LABEL_SYNONYMS.get(label, ()))}
+_LABELS = {word: label for label in LABELS for word in (label, *CLASSES[label].spellings)}
 
 
 def plain(text: str) -> str:
@@ -30,6 +26,11 @@ def plain(text: str) -> str:
 def label_named(text: str) -> str | None:
     word = plain(text)
     return _LABELS.get(word) or _LABELS.get(word.removesuffix("s"))
+
+
+def finding_named(text: str) -> str | None:
+    """What a manifest says of a whole photo that holds no tumor."""
+    return next((finding for finding, words in _FINDING_WORDS.items() if plain(text) in words), None)
 
 
 def known_label(text: str) -> str:

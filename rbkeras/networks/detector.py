@@ -1,6 +1,6 @@
 """Model Garden's MobileNetV2-SSD: its configuration, its model and its ImageNet weights."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -12,7 +12,7 @@ from official.vision.modeling import backbones, factory
 from official.vision.ops import anchor, box_ops, preprocess_ops
 
 from rbkeras.core.errors import RbkerasError
-from rbkeras.core.networks import CLASSES, INPUT_SIZES
+from rbkeras.core.networks import BOX_LABELS, INPUT_SIZES
 from rbkeras.networks.imagenet import Pair
 from rbkeras.networks.litert import Forward
 
@@ -26,7 +26,7 @@ def parse_config(name: str, text: bytes) -> Any:
     except (yaml.YAMLError, KeyError, TypeError, ValueError, AttributeError) as error:
         raise RbkerasError(f"The {name} configuration is not a Model Garden RetinaNet experiment: {error}") from error
     model, (width, height) = config.task.model, INPUT_SIZES[name]
-    classes = len(CLASSES[name]) + 1
+    classes = len(BOX_LABELS[name]) + 1
     if (list(model.input_size), model.num_classes, model.backbone.type) != ([height, width, 3], classes, "mobilenet"):
         raise RbkerasError(
             f"The {name} configuration must keep input_size [{height}, {width}, 3], "
@@ -53,7 +53,7 @@ def build_detector(config: Any, frozen_level: int = 0) -> Any:
 
 
 def load_backbone(detector: Any, pairs: Sequence[Pair]) -> None:
-    built = [layer for layer in detector.backbone._flatten_layers(include_self=False) if layer.weights]
+    built = [layer for layer in _leaves(detector.backbone) if layer.weights]
     convolutions = [
         layer for layer in built if isinstance(layer, tf_keras.layers.Conv2D | tf_keras.layers.DepthwiseConv2D)
     ]
@@ -64,6 +64,13 @@ def load_backbone(detector: Any, pairs: Sequence[Pair]) -> None:
             norm.set_weights(pair.norm)
     except ValueError as error:
         raise RbkerasError("The ImageNet weights fit only MobileNetV2 with filter_size_scale 1.0.") from error
+
+
+def _leaves(block: Any) -> Iterator[Any]:
+    """The innermost layers, in the order in which they were made."""
+    parts = block.layers if isinstance(block, tf_keras.Model) else vars(block).values()
+    inner = [part for part in parts if isinstance(part, tf_keras.layers.Layer)]
+    yield from (leaf for part in inner for leaf in _leaves(part)) if inner else [block]
 
 
 def detector_forward(detector: Any, config: Any) -> Forward:

@@ -4,11 +4,9 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-from huggingface_hub import hf_hub_download
-from safetensors.numpy import load_file
 
-from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import Array
+from rbkeras.networks.hub import download_weights
 
 REPOSITORY = "timm/mobilenetv2_100.ra_in1k"
 CREDIT = f"ImageNet weights: {REPOSITORY} (Ross Wightman, Apache-2.0)."
@@ -35,12 +33,7 @@ class Pair:
 
 
 def imagenet_pairs() -> list[Pair]:
-    try:
-        tensors = load_file(hf_hub_download(REPOSITORY, "model.safetensors"))
-    except Exception as error:  # the hub's client raises its HTTP library's own types
-        raise RbkerasError(
-            f"The ImageNet weights {REPOSITORY} could not be had from huggingface.co: {error}"
-        ) from error
+    tensors = download_weights(REPOSITORY)
     blocks = sorted({match[0] for name in tensors if (match := re.match(r"blocks\.\d\.\d\.", name))})
     names = [("conv_stem", "bn1")]
     for block in blocks:

@@ -1,111 +1,98 @@
-"""The refiner: paper 1's three-branch blocks on a MobileNetV2 encoder, and the paper's own network."""
+"""The refiner: two paths of paper 1's three-branch blocks, one on MobileNetV2 and one on a frozen DINOv2.
+
+Each path is trained on its own, so that they err in different places. The refiner's answer is the mean of their logits.
+"""
 
 from collections.abc import Sequence
 
 import keras
 from keras import layers
 
-from rbkeras.core.geometry import Size
-from rbkeras.core.networks import INPUT_SIZES, MAPS
-from rbkeras.networks.contrast import RelativeColour, Tensor
-from rbkeras.networks.imagenet import EPSILON, Pair
+from rbkeras.core.classes import CHANNELS
+from rbkeras.core.networks import FEATURE_SHAPE, INPUT_SIZES, MAPS, SUMMARY
+from rbkeras.networks.contrast import LocalContrast, RelativeColour, Tensor
+from rbkeras.networks.layers import convolve
+from rbkeras.networks.mobilenet import mobilenet_stages
 
 STRIDE = 4
-# Expansion, filters, repeats and stride. The last stage adds a third to the weights and little else.
-_STAGES = ((1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1), (6, 160, 3, 2))
-# The first stages hold edges and textures, which need no training and would take most of its time.
-_FROZEN_STAGES = 3
-# BatchNorm undoes a kernel's scale, so a larger kernel computes the same and learns that much more slowly.
-# This keeps ImageNet's features from being overwritten by drawn lesions.
-_INERTIA = 3.0
+_BLOCK_FILTERS = (32, 16, 8)
+_PICTURE = (*INPUT_SIZES["refiner"][::-1], 3)
 
 
-def build_refiner() -> keras.Model:
-    """RGB from 0 to 255 in; one logit for each of MAPS out, at a quarter of the size."""
-    width, height = INPUT_SIZES["refiner"]
-    images = keras.Input((height, width, 3))
-    taps = _encoder(RelativeColour()(images))
+def build_refiner(mobilenet_path: keras.Model, dino_path: keras.Model) -> keras.Model:
+    """RGB from 0 to 255 and the encoder's features in; `maps` at a quarter of the size and `summary` out."""
+    images, features = keras.Input(_PICTURE), keras.Input(FEATURE_SHAPE)
+    second = dino_path([images, features])
+    maps = layers.Average()([mobilenet_path(images), second["maps"]])
+    return keras.Model([images, features], {"maps": maps, "summary": second["summary"]}, name="refiner")
 
-    # A tumor that fills the field can only be told from an orange fundus by the whole picture.
-    deep = _squeeze(taps[160], 96)
-    overall = layers.Conv2D(96, 1)(layers.GlobalAveragePooling2D(keepdims=True)(deep))
-    wide = layers.DepthwiseConv2D(7, padding="same")(deep)
-    x = _squeeze(layers.Add()([deep, wide, overall]), 64)
+
+def with_encoder(refiner: keras.Model, encoder: keras.Model) -> keras.Model:
+    """The whole refiner, which takes pictures alone."""
+    images = keras.Input(_PICTURE)
+    return keras.Model(images, refiner([images, encoder(images)]), name="whole_refiner")
+
+
+def build_mobilenet_path(maps: Sequence[str] = MAPS["refiner"]) -> keras.Model:
+    images = keras.Input(_PICTURE)
+    stages = mobilenet_stages(RelativeColour()(images))
+    x = _with_context(convolve(stages[160], "deep", 96), 64)
     blocks = []
-    for tap, filters in ((96, 32), (32, 16), (24, 8)):
-        x = layers.UpSampling2D(interpolation="bilinear")(x)
-        x = _squeeze(layers.Concatenate()([x, taps[tap]]), 2 * filters)
-        branches = [
-            layers.Conv2D(filters, size, padding="same", dilation_rate=rate, use_bias=False)(x)
-            for size, rate in ((1, 1), (3, 1), (3, 3))
-        ]
-        x = layers.ReLU()(layers.BatchNormalization(momentum=0.95)(layers.Concatenate()(branches)))
+    for stage, filters in zip((96, 32, 24), _BLOCK_FILTERS, strict=True):
+        x = layers.Concatenate()([layers.UpSampling2D(interpolation="bilinear")(x), stages[stage]])
+        x = _three_branches(x, filters)
         blocks.append(x)
-
-    # The coarsest block says what a region is; the finer ones only correct it, which keeps regions whole.
-    rare = keras.initializers.Constant([-2.0, 0.0, -4.0, -4.0, -2.0, -4.0])
-    logits = layers.Conv2D(len(MAPS["refiner"]), 1, bias_initializer=rare)(blocks[0])
-    for block in blocks[1:]:
-        correction = layers.Conv2D(len(MAPS["refiner"]), 1, kernel_initializer="zeros")(block)
-        logits = layers.Add()([layers.UpSampling2D(interpolation="bilinear")(logits), correction])
-    return keras.Model(images, logits, name="refiner")
+    return keras.Model(images, _logits(blocks, maps), name="mobilenet_path")
 
 
-def _squeeze(x: Tensor, filters: int) -> Tensor:
-    return layers.ReLU()(layers.BatchNormalization(momentum=0.95)(layers.Conv2D(filters, 1, use_bias=False)(x)))
+def build_dino_path() -> keras.Model:
+    images, features = keras.Input(_PICTURE), keras.Input(FEATURE_SHAPE)
+    # The norm after the projection also standardises the features, at a sixteenth of the cost.
+    deep = convolve(layers.SpatialDropout2D(0.25)(features), "deep", 128)
+    coarse = _three_branches(_with_context(deep, 96), _BLOCK_FILTERS[0])
+
+    # The patches are 12 px wide. A small stem on local contrast tells where in a patch an edge lies.
+    fine = convolve(LocalContrast()(layers.AveragePooling2D(2)(images)), "fine", 12, size=4, stride=2)
+    middle = convolve(fine, "middle", 24, size=3, stride=2)
+    blocks = [coarse]
+    for detail, filters in zip((middle, fine), _BLOCK_FILTERS[1:], strict=True):
+        x = layers.Resizing(*detail.shape[1:3])(convolve(blocks[-1], f"narrow_{filters}", 2 * filters))
+        blocks.append(_three_branches(layers.Concatenate()([x, detail]), filters))
+
+    signs = convolve(layers.Concatenate()([deep, coarse]), "signs", 64)
+    pooled = layers.Concatenate()([layers.GlobalAveragePooling2D()(signs), layers.GlobalMaxPooling2D()(signs) * 0.2])
+    summary = layers.Dense(len(SUMMARY), kernel_initializer="zeros", name="summary")(pooled)
+    return keras.Model(
+        [images, features], {"maps": _logits(blocks, MAPS["refiner"]), "summary": summary}, name="dino_path"
+    )
 
 
-def _encoder(x: Tensor) -> dict[int, Tensor]:
-    """MobileNetV2; each stage's output by its number of filters."""
-    numbers = iter(range(100))
+def _with_context(x: Tensor, filters: int) -> Tensor:
+    """A tumor that fills the field can only be told from an orange fundus by the whole picture."""
+    overall = layers.Conv2D(x.shape[-1], 1, name="overall")(layers.GlobalAveragePooling2D(keepdims=True)(x))
+    # DINOv2's patches have seen their surroundings already, and have too many rows for this to be cheap.
+    wide = [layers.DepthwiseConv2D(7, padding="same", name="wide")(x)] if x.shape[1] < FEATURE_SHAPE[0] else []
+    return convolve(layers.Add()([x, *wide, overall]), "context", filters)
 
-    def convolve(x: Tensor, filters: int | None, size: int, stride: int, frozen: bool, linear: bool = False) -> Tensor:
-        number = next(numbers)
-        options = {"padding": "same", "use_bias": frozen, "trainable": not frozen, "name": f"encoder_{number}"}
-        layer = (
-            layers.Conv2D(filters, size, stride, **options)
-            if filters
-            else layers.DepthwiseConv2D(size, stride, **options)
+
+def _three_branches(x: Tensor, filters: int) -> Tensor:
+    """Paper 1's block: three convolutions side by side that reach differently far."""
+    name = f"block_{filters}"
+    x = convolve(x, f"{name}_in", 2 * filters)
+    branches = [
+        layers.Conv2D(filters, size, padding="same", dilation_rate=rate, use_bias=False, name=f"{name}_{size}_{rate}")(
+            x
         )
-        x = layer(x)
-        if not frozen:
-            x = layers.BatchNormalization(momentum=0.95, epsilon=EPSILON, name=f"encoder_{number}_norm")(x)
-        return x if linear else layers.Activation("relu6")(x)
-
-    x = convolve(x, 32, 3, 2, frozen=True)
-    taps = {}
-    for stage, (expansion, filters, repeats, stride) in enumerate(_STAGES):
-        frozen = stage < _FROZEN_STAGES
-        for repeat in range(repeats):
-            y = x if expansion == 1 else convolve(x, x.shape[-1] * expansion, 1, 1, frozen)
-            y = convolve(y, None, 3, 1 if repeat else stride, frozen)
-            y = convolve(y, filters, 1, 1, frozen, linear=True)
-            x = layers.Add()([x, y]) if repeat else y
-        taps[filters] = x
-    return taps
+        for size, rate in ((1, 1), (3, 1), (3, 3))
+    ]
+    return layers.ReLU()(layers.BatchNormalization(momentum=0.95, name=f"{name}_norm")(layers.Concatenate()(branches)))
 
 
-def load_encoder(model: keras.Model, pairs: Sequence[Pair]) -> None:
-    named = {layer.name: layer for layer in model.layers}
-    for number, pair in enumerate(pairs):
-        if f"encoder_{number}_norm" in named:
-            named[f"encoder_{number}"].set_weights([pair.kernel * _INERTIA])
-            statistics = [pair.mean * _INERTIA, (pair.variance + EPSILON) * _INERTIA**2 - EPSILON]
-            named[f"encoder_{number}_norm"].set_weights([pair.gamma, pair.beta, *statistics])
-        elif f"encoder_{number}" in named:
-            named[f"encoder_{number}"].set_weights(pair.folded())
-
-
-def build_paper(size: Size = INPUT_SIZES["paper"]) -> keras.Model:
-    """Paper 1's network, layer for layer. Its last sigmoid is left to the loss and to the reader of the map."""
-    images = keras.Input((size[1], size[0], 3))
-    x = layers.Rescaling(1 / 255)(images)
-    for filters in (4, 8, 16):
-        branches = [
-            layers.Conv2D(filters // share, kernel, padding="same", activation="relu")(x)
-            for kernel, share in ((32, 1), (8, 2), (2, 4))
-        ]
-        x = layers.BatchNormalization()(layers.Concatenate()(branches))
-    for filters in (4, 2):
-        x = layers.Conv2D(filters, 8, padding="same", activation="relu")(x)
-    return keras.Model(images, layers.Conv2D(1, 8, padding="same")(x), name="paper")
+def _logits(blocks: Sequence[Tensor], maps: Sequence[str]) -> Tensor:
+    """The coarsest block says what a region is; the finer ones only correct it, which keeps regions whole."""
+    priors = keras.initializers.Constant([float(channel.prior) for channel in CHANNELS if channel.name in maps])
+    logits = layers.Conv2D(len(maps), 1, bias_initializer=priors, name="logits")(blocks[0])
+    for number, block in enumerate(blocks[1:], 1):
+        correction = layers.Conv2D(len(maps), 1, kernel_initializer="zeros", name=f"correction_{number}")(block)
+        logits = layers.Add()([layers.Resizing(*block.shape[1:3])(logits), correction])
+    return logits

@@ -4,15 +4,16 @@ from typing import Any
 
 import tensorflow as tf
 
-from rbkeras.core.networks import INPUT_SIZES, LOGIT_STEPS, MAPS
-from rbkeras.networks.litert import Forward, frozen
+from rbkeras.core.classes import LESION_LABELS, channel_of, split_from
+from rbkeras.core.networks import FIRST_REFINER_MAPS, INPUT_SIZES, LOGIT_STEPS, MAPS
+from rbkeras.networks.litert import Forward, frozen, picture_shape
 
 _DETECTIONS = 20
 
 
 def serving_module(name: str, forward: Forward, fingerprint: str) -> Any:
     width, height = INPUT_SIZES[name]
-    network = frozen(forward, (width, height), None)
+    network = frozen(forward, [picture_shape(name)], None)
 
     def fitted(encoded: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """The image centred on black at the network's size, and where it lies there: left, top and zoom."""
@@ -41,16 +42,28 @@ def serving_module(name: str, forward: Forward, fingerprint: str) -> Any:
     return module
 
 
-def _maps(name: str, maps: tf.Tensor) -> dict[str, tf.Tensor]:
-    """All maps in one grey PNG, top to bottom. TF Serving sends an output named *_bytes as base64."""
-    stacked = tf.concat(tf.split(tf.cast(tf.round(maps), tf.uint8), len(MAPS[name]), -1), 1)
-    chance = tf.sigmoid((maps - 128) / LOGIT_STEPS)
-    peaks = {f"{label}_score": tf.reduce_max(chance[..., index], (1, 2)) for index, label in enumerate(MAPS[name])}
+def _maps(name: str, maps: tf.Tensor, summary: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
+    """Maps go in a grey PNG, top to bottom. TF Serving sends an output named *_bytes as base64."""
+    planes = tf.split(tf.cast(tf.round(maps), tf.uint8), maps.shape[-1], -1)
+    probability = dict(zip(MAPS[name], tf.unstack(tf.sigmoid((maps - 128) / LOGIT_STEPS), axis=-1), strict=False))
     if name == "refiner":
-        lesion, scar, _, _, cloud, _ = tf.unstack(chance, axis=-1)
-        kinds = {"tumor": (1 - cloud) * (1 - scar), "scar": (1 - cloud) * scar, "seed_cloud": cloud}
-        peaks |= {f"{kind}_score": tf.reduce_max(lesion * share, (1, 2)) for kind, share in kinds.items()}
-    return peaks | {"maps_bytes": tf.io.encode_png(stacked)}
+        probability |= _by_class(probability)
+    outputs = {f"{label}_score": tf.reduce_max(plane, (1, 2)) for label, plane in probability.items()}
+    # Clients of release 0.2.0 cut `maps_bytes` into as many maps as its refiner had.
+    first = len(FIRST_REFINER_MAPS)
+    for output, listed in (("maps_bytes", planes[:first]), ("more_maps_bytes", planes[first:])):
+        outputs |= {output: tf.io.encode_png(tf.concat(listed, 1))} if listed else {}
+    return outputs | ({} if summary is None else {"summary": summary})
+
+
+def _by_class(steps: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
+    """The probability of each class of lesion, from those of the refiner's steps."""
+    classes = {"tumor": steps["lesion"]}
+    for parent in LESION_LABELS:
+        for label in split_from(parent):
+            if (step := steps.get(channel_of(label).name)) is not None:
+                classes[label], classes[parent] = classes[parent] * step, classes[parent] * (1 - step)
+    return classes
 
 
 def _detections(boxes: tf.Tensor, scores: tf.Tensor) -> dict[str, tf.Tensor]:

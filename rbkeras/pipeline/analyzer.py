@@ -1,4 +1,4 @@
-"""One photo, from pixels to findings."""
+"""One photo, from pixels to its result."""
 
 import os
 from dataclasses import dataclass, field
@@ -6,44 +6,36 @@ from pathlib import Path
 
 import numpy as np
 
+from rbkeras.clinical.exam import grade_alone
 from rbkeras.core.errors import RbkerasError, UnreadablePhoto
-from rbkeras.core.findings import Marks
-from rbkeras.core.geometry import Array, View
-from rbkeras.core.labels import Labels
-from rbkeras.core.results import PhotoResult
+from rbkeras.core.geometry import Array
+from rbkeras.core.photo import refused
 from rbkeras.core.settings import Settings
 from rbkeras.core.source import Source
-from rbkeras.grading.measure import measure
-from rbkeras.grading.photo import grade_photo
-from rbkeras.grading.pooling import pool_eyes
-from rbkeras.grading.scale import choose_scale
-from rbkeras.grading.tree import read_tree
-from rbkeras.inference.bundle import load_bundle
-from rbkeras.inference.finder import Finder
-from rbkeras.inference.runner import LocalRunner, Runner
-from rbkeras.io.photos import as_rgb, read_photo
+from rbkeras.io.identity import find_exams
+from rbkeras.io.photos import read_photo
+from rbkeras.io.pixels import as_rgb
+from rbkeras.io.records import photo_record
+from rbkeras.io.schema import PhotoResult
 from rbkeras.io.sources import find_sources
-from rbkeras.pipeline.batch import sentence
-from rbkeras.vision.labelled import with_labels
-from rbkeras.vision.quality import NO_FIELD, find_fault, stands_out
-from rbkeras.vision.regions import to_findings
-from rbkeras.vision.view import make_view
+from rbkeras.model.bundle import load_bundle
+from rbkeras.model.reader import Reader, Reading
+from rbkeras.model.runner import LocalRunner, Runner
+from rbkeras.model.tree import read_tree
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """A photo's result, with what it was made from. A refused photo has no marks."""
+    """A photo's result, with what it was made from."""
 
     result: PhotoResult
-    view: View | None = field(default=None, repr=False)
-    marks: Marks | None = field(default=None, repr=False)
+    reading: Reading = field(repr=False)
 
     @property
     def masks(self) -> dict[str, Array]:
-        """0/255 masks of the photo's own size."""
-        if not (self.view and self.marks):
-            return {}
-        return {label: self.view.placement.mask_to_photo(mask) for label, mask in self.marks.masks.items()}
+        """0/255 masks of the photo's own size. A refused photo has none."""
+        view, masks = self.reading.view, self.reading.masks
+        return {label: view.placement.mask_to_photo(masks[label]) for label in masks if view and label != "soft"}
 
 
 class Analyzer:
@@ -54,15 +46,18 @@ class Analyzer:
     ) -> None:
         self.settings = settings
         self.bundle = load_bundle(Path(models) if models else None)
+        folder, parts = self.bundle.folder, self.bundle.parts
+        if not parts.keys() & {"refiner", "paper"}:
+            raise RbkerasError(f"{folder} has no refiner. Add one with `rbkeras train refiner --models {folder}`.")
+        if settings.grader == "tree" and "tree" not in parts:
+            raise RbkerasError(f"{folder} has no tree. Add one with `rbkeras train tree`.")
         runner: Runner = LocalRunner(self.bundle)
         if server:
-            from rbkeras.inference.serving import ServingRunner  # a local run loads no HTTP client
+            from rbkeras.model.serving import ServingRunner  # a local run loads no HTTP client
 
             runner = ServingRunner(server, self.bundle)
-        self._finder = Finder(self.bundle, runner)
-        if settings.grader == "tree" and "tree" not in self.bundle.parts:
-            raise RbkerasError(f"{self.bundle.folder} has no tree. Add one with `rbkeras train tree`.")
-        self.tree = read_tree(self.bundle.folder / "tree.json") if settings.grader == "tree" else None
+        self.reader = Reader(self.bundle, runner)
+        self.tree = read_tree(folder / "tree.json") if settings.grader == "tree" else None
 
     def analyze(self, photo: str | os.PathLike[str] | Array) -> Analysis:
         """Outline, measure and group one photo, given as a path or an RGB array. Writes nothing."""
@@ -71,52 +66,11 @@ class Analyzer:
             if others:
                 raise RbkerasError(f"{photo} holds {len(others) + 1} photos. Use rbkeras.predict for more than one.")
             try:
-                rgb = read_photo(source.file)
+                reading = self.reader.read(source, read_photo(source.file))
             except UnreadablePhoto as error:
-                return Analysis(PhotoResult(source.name, "unreadable", sentence(str(error))))
+                reading = Reading(refused(source, "unreadable", str(error)))
         else:
-            source, rgb = Source(Path("array"), "array"), as_rgb(np.asarray(photo))
-        seen = self.examine(source.name, rgb)
-        if seen.result.findings is None:
-            return seen
-        scale = choose_scale(seen.result.findings, source, self.settings)
-        measured = measure(seen.result.findings, scale, pool_eyes([source])[0].side)
-        return Analysis(grade_photo(seen.result, measured, self.tree), seen.view, seen.marks)
-
-    def examine(
-        self,
-        name: str,
-        rgb: Array,
-        labels: Labels | None = None,
-        *,
-        eye_has_tumor: bool = False,
-        tumors_only: bool = False,
-    ) -> Analysis:
-        """As far as findings in pixels. `labels` are a person's corrections."""
-
-        def refused(reason: str, view: View | None = None) -> Analysis:
-            return Analysis(PhotoResult(name, "ungradable", sentence(reason)), view)
-
-        view = make_view(rgb)
-        if view is None:
-            return refused(NO_FIELD)
-        fault = find_fault(view)
-        if fault and fault.fatal and not labels:
-            return refused(fault.reason)
-        if labels and labels.verdict == "rejected":
-            return refused("its outlines were rejected in review", view)
-        marks = self._finder.outline(view) if tumors_only else self._finder.find(view)
-        if labels:
-            marks = with_labels(marks, labels, view)
-        has_tumor = marks.masks["tumor"].any()
-        if fault and not (
-            has_tumor and (labels or stands_out(marks.masks["tumor"], view, marks.masks.get("seed_cloud")))
-        ):
-            return refused(fault.reason, None if fault.fatal else view)
-        if tumors_only:
-            return Analysis(PhotoResult(name, "ok"), view, marks)
-        if marks.seeds is None and (has_tumor or eye_has_tumor or marks.masks["seed_cloud"].any()):
-            marks = self._finder.with_seeds(marks, view, fixed_outlines=labels is not None)
-        return Analysis(
-            PhotoResult(name, "ok", corrected=labels is not None, findings=to_findings(marks, view)), view, marks
-        )
+            source = Source(Path("array"), "array")
+            reading = self.reader.read(source, as_rgb(np.asarray(photo)))
+        graded = grade_alone(reading.photo, find_exams([source])[0].side, self.settings, self.tree)
+        return Analysis(photo_record(graded), reading)

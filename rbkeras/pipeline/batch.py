@@ -11,27 +11,28 @@ from pathlib import Path
 from typing import TypeVar
 
 import cv2
-import numpy as np
 
 from rbkeras import __version__
 from rbkeras.core.errors import RbkerasError, UnreadablePhoto
-from rbkeras.core.geometry import Array, View
-from rbkeras.core.results import PhotoResult
+from rbkeras.core.geometry import Array
+from rbkeras.core.patient import Exam
+from rbkeras.core.photo import Photo, refused
 from rbkeras.core.source import Source
-from rbkeras.grading.pooling import Eye, pool_eyes
-from rbkeras.io import photos
-from rbkeras.io.aliases import Aliases, key_file
-from rbkeras.io.files import file_digest, short_digest, write_bytes
-from rbkeras.io.output import LABELS_FOLDER, OutputFolder, file_stem, open_output
+from rbkeras.io.files import file_digest, short_digest
+from rbkeras.io.identity import find_exams
+from rbkeras.io.layout import LABELS_FOLDER
+from rbkeras.io.photos import read_photo
+from rbkeras.io.pixels import decoding, pixel_digest
 from rbkeras.io.results import from_plain, to_plain
 from rbkeras.io.sources import find_sources
+from rbkeras.study.aliases import Aliases, key_file
+from rbkeras.study.folder import OutputFolder, open_output
 
 T = TypeVar("T")
 R = TypeVar("R")
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 Progress = Callable[[str, int, int], None]  # a step, and how much of it is done of how much
 _MAX_WORKERS = 8  # more gain little and each holds a photo and its own networks
-_VIEW_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 82)
 
 
 def as_paths(given: Paths) -> list[Path]:
@@ -46,7 +47,7 @@ def cores() -> int:
 @dataclass
 class Batch:
     sources: list[Source]
-    eyes: list[Eye]
+    exams: list[Exam]
     folder: OutputFolder
     pool: ThreadPoolExecutor
     progress: Progress | None
@@ -64,36 +65,33 @@ class Batch:
                     self.progress(step, len(done), len(items))
         return done
 
-    def once(self, source: Source, recipe: object, work: Callable[[Array], PhotoResult]) -> PhotoResult:
-        """Do a photo's work, unless the same photo has been through the same recipe in this folder."""
+    def once(self, source: Source, recipe: object, work: Callable[[Array], Photo]) -> Photo:
+        """Do a photo's work, unless the same file has been through the same recipe in this folder."""
+
+        def from_file() -> Photo:
+            rgb = read_photo(source.file, source.frame)
+            return replace(work(rgb), pixels=pixel_digest(rgb))
+
         try:
-            with photos.decoding():
-                key = short_digest(__version__, source.name, _content(source.file), recipe)
-            if (known := self.folder.recall(key)) is not None:
-                return from_plain(PhotoResult, known)
-            rgb = photos.read_photo(source.file, source.frame)
+            with decoding():
+                content = _content(source.file)
+            return self.remembered(source, (content, recipe), from_file)
         except UnreadablePhoto as error:
-            return PhotoResult(source.name, "unreadable", sentence(str(error)))
-        result = replace(work(rgb), pixels=photos.pixel_digest(rgb))
-        self.folder.remember(key, to_plain(result), [*result.masks.values(), *result.pictures.values()])
-        return result
+            return refused(source, "unreadable", str(error))
+
+    def remembered(self, source: Source, recipe: object, work: Callable[[], Photo]) -> Photo:
+        """A record holds the inner type as it is, so it serves only the release that wrote it."""
+        key = short_digest(__version__, source.name, recipe)
+        if (known := self.folder.recall(key)) is not None:
+            return from_plain(Photo, known | {"source": source})
+        photo = work()
+        self.folder.remember(key, to_plain(photo) | {"source": None}, [*photo.masks.values(), *photo.pictures.values()])
+        return photo
 
     def drop_stale(self, drafts: Sequence[Path] = ()) -> None:
         """Remove what an earlier run left, apart from these drafts and a person's work."""
         self.folder.drop_stale()
         _drop_drafts(self.folder.path, drafts)
-
-    def write_mask(self, source: Source, label: str, mask: Array) -> str:
-        name = f"masks/{file_stem(source.name)}.{label}.png"
-        write_bytes(
-            self.folder.path / name, photos.encode(mask, ".png") if cv2.hasNonZero(mask) else _blank(mask.shape)
-        )
-        return name
-
-    def write_view(self, source: Source, view: View) -> str:
-        name = f"views/{file_stem(source.name)}.jpg"
-        write_bytes(self.folder.path / name, photos.encode(view.rgb, ".jpg", *_VIEW_JPEG))
-        return name
 
 
 @contextmanager
@@ -108,15 +106,15 @@ def open_batch(
 ) -> Iterator[Batch]:
     paths = as_paths(inputs)
     sources = find_sources(paths)
-    eyes = pool_eyes(sources, eye_per_folder)
+    exams = find_exams(sources, eye_per_folder)
     with open_output(out, [*paths, *(source.file for source in sources)]) as folder:
         if anonymize:
             _refuse_named_labels(out)
-            sources, eyes = _renamed(sources, eyes, Aliases(key_file(out) if anonymize is True else anonymize))
+            sources, exams = _renamed(sources, exams, Aliases(key_file(out) if anonymize is True else anonymize))
         pool, threads = ThreadPoolExecutor(workers or cores()), cv2.getNumThreads()
         cv2.setNumThreads(1)  # the workers fill the cores already
         try:
-            yield Batch(sources, eyes, folder, pool, progress)
+            yield Batch(sources, exams, folder, pool, progress)
         finally:
             pool.shutdown(cancel_futures=True)
             cv2.setNumThreads(threads)
@@ -124,7 +122,7 @@ def open_batch(
 
 def _drop_drafts(out: Path, keep: Sequence[Path]) -> None:
     if (out / LABELS_FOLDER).is_dir():
-        from rbkeras.io.corrections import drop_drafts  # brings in pydantic, which a plain run does without
+        from rbkeras.study.corrections import drop_drafts  # brings in pydantic, which a plain run does without
 
         drop_drafts(out, set(keep))
 
@@ -136,15 +134,14 @@ def _refuse_named_labels(out: Path) -> None:
         raise RbkerasError(f"{labels} holds reviewed files under their real names. Anonymize into another folder.")
 
 
-def sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."
-
-
-def _renamed(sources: Sequence[Source], eyes: Sequence[Eye], aliases: Aliases) -> tuple[list[Source], list[Eye]]:
+def _renamed(sources: Sequence[Source], exams: Sequence[Exam], aliases: Aliases) -> tuple[list[Source], list[Exam]]:
     new = {s: replace(s, name=aliases.of("photo", s.name), row=replace(s.row, cells={})) for s in sources}
-    eyes = [replace(eye, id=aliases.of("eye", eye.id), sources=tuple(new[s] for s in eye.sources)) for eye in eyes]
+    exams = [
+        replace(exam, id=aliases.of("eye", exam.id), photos=tuple(Photo(new[source]) for source in exam.sources))
+        for exam in exams
+    ]
     aliases.save()
-    return list(new.values()), eyes
+    return list(new.values()), exams
 
 
 def _content(file: Path) -> str:
@@ -158,8 +155,3 @@ def _content(file: Path) -> str:
 def _digest(file: Path, *_stamp: int) -> str:
     """Cached for the frames of one file."""
     return file_digest(file)
-
-
-@lru_cache(maxsize=8)
-def _blank(shape: tuple[int, ...]) -> bytes:
-    return photos.encode(np.zeros(shape, np.uint8), ".png")

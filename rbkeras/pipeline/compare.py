@@ -4,27 +4,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from rbkeras import __version__
+from rbkeras.clinical.change import TumorChange, Visits
 from rbkeras.core.errors import RbkerasError
-from rbkeras.core.results import Results
 from rbkeras.core.source import Side
-from rbkeras.grading.change import TumorChange, Visits
-from rbkeras.inference.bundle import load_bundle
-from rbkeras.io.aliases import key_file
+from rbkeras.imaging.mosaic import Mosaic, build_mosaics
+from rbkeras.imaging.sphere import Warp
 from rbkeras.io.files import write_json
-from rbkeras.io.output import OutputFolder, open_output
-from rbkeras.io.photos import write_image
+from rbkeras.io.pixels import write_image
+from rbkeras.io.records import restored_photo
 from rbkeras.io.results import load_results, results_file, to_plain
+from rbkeras.io.schema import Results
 from rbkeras.io.sources import find_sources
+from rbkeras.model.bundle import load_bundle
 from rbkeras.pipeline.batch import Progress
-from rbkeras.pipeline.links import Links
 from rbkeras.pipeline.predict import predict
 from rbkeras.report.change import change_pictures
 from rbkeras.report.page import write_page
-from rbkeras.vision.mosaic import Mosaic, build_mosaics
-from rbkeras.vision.sphere import Warp
+from rbkeras.study.aliases import key_file
+from rbkeras.study.folder import OutputFolder, open_output
+from rbkeras.study.links import Links
 
 FORMAT = 1
 MAX_PHOTOS = 40  # a visit; every photo may have to be tried against every other
@@ -104,11 +103,11 @@ def _compare(
     results: Sequence[Results], homes: Sequence[Path], repeatability: float, folder: OutputFolder
 ) -> Comparison:
     failed = Comparison(False, None, repeatability, all(visit.all_read for visit in results))
-    usable = [[photo for photo in visit.photos if photo.findings] for visit in results]
+    usable = [[restored_photo(photo) for photo in visit.photos if photo.findings] for visit in results]
     if not all(usable):
         return replace(failed, reason=f"The {'later' if usable[0] else 'earlier'} visit has no gradable photo.")
     side_of = [{path: eye.side for eye in visit.eyes for path in eye.photos} for visit in results]
-    sides: list[Side | None] = [side_of[visit][photo.path] for visit in (0, 1) for photo in usable[visit]]
+    sides: list[Side | None] = [side_of[visit][photo.name] for visit in (0, 1) for photo in usable[visit]]
     photos, first_after = [*usable[0], *usable[1]], len(usable[0])
     earlier, later = set(sides[:first_after]), set(sides[first_after:])
     if None not in earlier | later and not earlier & later:
@@ -121,7 +120,7 @@ def _compare(
     def link(start: int, end: int) -> Warp | None:
         return None if {sides[start], sides[end]} == {"right", "left"} else links(start, end)
 
-    visits = Visits(photos, links.findings, links.view, first_after, repeatability)
+    visits = Visits(photos, links.view, first_after, repeatability)
     mosaics = build_mosaics(len(photos), link, tries=len(photos))
     shared = [mosaic for mosaic in mosaics if visits.spans_both(mosaic)]
     if not shared:
@@ -130,17 +129,17 @@ def _compare(
     tumors = sorted(
         (t for mosaic in mosaics for t in visits.changes(mosaic)), key=lambda t: _URGENT_FIRST.index(t.change)
     )
-    apart = [photos[photo].path for mosaic in mosaics if mosaic not in shared for photo in mosaic.to_root]
+    apart = [photos[photo].name for mosaic in mosaics if mosaic not in shared for photo in mosaic.to_root]
     notes = {
         f"These photos align with nothing in the other visit: {', '.join(apart)}.": bool(apart),
         "Some photos were refused, and could hide a change.": sum(len(visit.photos) for visit in results) > len(photos),
         "A later photo is suspicious, or shows seeds; see its findings.": any(
-            p.finding == "suspicious" or p.seeds or p.clouds for p in usable[1]
+            p.finding == "suspicious" or p.seeds or p.of("seed_cloud") for p in usable[1]
         ),
         "The visits were analysed by different models, which may outline differently.": results[0].models
         != results[1].models,
     }
-    pairs = [_pair(mosaic, visits, links, folder, number) for number, mosaic in enumerate(shared, 1)]
+    pairs = [_pair(mosaic, visits, folder, number) for number, mosaic in enumerate(shared, 1)]
     return replace(
         failed,
         aligned=True,
@@ -150,20 +149,12 @@ def _compare(
     )
 
 
-def _pair(mosaic: Mosaic, visits: Visits, links: Links, folder: OutputFolder, number: int) -> Pair:
-    """The two photos that show most tumor and overlap most."""
-
-    def merit(pair: tuple[int, int]) -> float:
-        old, new = (links.findings[photo] for photo in pair)
-        apart = np.linalg.norm(mosaic.between(*pair)(old.field.xy) - new.field.xy) / new.field.diameter_px
-        return sum(bool(found.tumors) for found in (old, new)) - float(apart)
-
-    members = list(mosaic.to_root)
-    old, new = max(((a, b) for a in members for b in members if visits.later(b) and not visits.later(a)), key=merit)
+def _pair(mosaic: Mosaic, visits: Visits, folder: OutputFolder, number: int) -> Pair:
+    old, new = visits.best_pair(mosaic)
     drawn = change_pictures(
-        [links.view(old), links.view(new)], links.findings[old], links.findings[new], mosaic.between(new, old)
+        [visits.view(old), visits.view(new)], visits.photos[old], visits.photos[new], mosaic.between(new, old)
     )
     names = {kind: f"overlays/{number}-{kind}.jpg" for kind in drawn}
     for kind, picture in drawn.items():
         write_image(folder.keep(names[kind]), picture)
-    return Pair(visits.photos[old].path, visits.photos[new].path, names)
+    return Pair(visits.photos[old].name, visits.photos[new].name, names)

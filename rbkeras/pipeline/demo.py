@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from rbkeras.core.errors import RbkerasError
-from rbkeras.core.results import Results
 from rbkeras.drawing.cases import demo_photos
-from rbkeras.io.photos import needed, pixel_digest, read_photo, write_image
+from rbkeras.io.photos import read_photo
+from rbkeras.io.pixels import needed, pixel_digest, write_image
 from rbkeras.io.results import load_results
+from rbkeras.io.schema import Results
 from rbkeras.pipeline.batch import Progress
 from rbkeras.pipeline.predict import predict
 

@@ -1,6 +1,5 @@
 """Results against the truth: measures, tables, plots and a page."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
@@ -9,20 +8,20 @@ from pathlib import Path
 import numpy as np
 
 from rbkeras.core.errors import RbkerasError, raise_all
-from rbkeras.core.source import GROUPS
 from rbkeras.evaluation import plots
 from rbkeras.evaluation.statistics import Measure
-from rbkeras.evaluation.tables import Case, Table, grouping_measures, grouping_table, pooled
-from rbkeras.grading.pooling import pool_eyes
+from rbkeras.evaluation.tables import Table, grouping_measures, grouping_table, pooled
+from rbkeras.evaluation.truth import Answers, Scored, eye_cases, score_example
 from rbkeras.io.examples import Example, find_examples
 from rbkeras.io.files import write_json
-from rbkeras.io.output import EVALUATION_FOLDER, OutputFolder, open_output
-from rbkeras.io.photos import write_image
+from rbkeras.io.identity import find_patients
+from rbkeras.io.layout import EVALUATION_FOLDER
+from rbkeras.io.pixels import write_image
 from rbkeras.io.results import load_results, results_file, write_csv
+from rbkeras.model.screening import Screener
 from rbkeras.pipeline.batch import Paths, as_paths, cores
-from rbkeras.pipeline.truth import Answers, Scored, score_example
 from rbkeras.report.page import write_page
-from rbkeras.vision.view import make_view
+from rbkeras.study.folder import OutputFolder, open_output
 
 FORMAT = 1
 _WORST = 8
@@ -82,7 +81,7 @@ def evaluate(
     out = Path(out) if out else files[0].parent / EVALUATION_FOLDER
     with open_output(out, [*files, Path(truth)]) as folder:
         folder.begin()
-        levels = {"photo": [s.case for s in whole], "eye": _eye_cases(whole)} if whole else {}
+        levels = {"photo": [s.case for s in whole], "eye": eye_cases(whole)} if whole else {}
         measures = pooled([(s.case.patient, s.observations) for s in scored])
         for level, cases in levels.items():
             measures |= grouping_measures(cases, level)
@@ -100,12 +99,17 @@ def evaluate(
 def _score(truth: Path, answers: Answers) -> list[Scored]:
     problems: list[str] = []
     examples = [e for e in find_examples(truth, problems) if (e.labelled or e.source.row.group) and not e.rejected]
-    eye_of = {source: eye for eye in pool_eyes([example.source for example in examples]) for source in eye.sources}
+    whose = {
+        source: (patient.id, eye.side)
+        for patient in find_patients([example.source for example in examples])
+        for eye in patient.eyes
+        for exam in eye.exams
+        for source in exam.sources
+    }
 
     def one(example: Example) -> Scored | None:
         try:
-            eye = eye_of[example.source]
-            return score_example(example, answers, example.source.patient or eye.id, eye.side)
+            return score_example(example, answers, *whose[example.source])
         except RbkerasError as error:
             problems.append(str(error))
             return None
@@ -116,32 +120,6 @@ def _score(truth: Path, answers: Answers) -> list[Scored]:
     if not scored:
         raise RbkerasError(f"None of the results is of a photo that {truth} gives labels or a group for.")
     return scored
-
-
-def _eye_cases(scored: Sequence[Scored]) -> list[Case]:
-    """An eye's truth is its highest photo's."""
-    eye_of = {
-        (id(run), path): eye
-        for run in {id(s.answer.run): s.answer.run for s in scored}.values()
-        for eye in run.eyes
-        for path in eye.photos
-    }
-    members = defaultdict(list)
-    for item in scored:
-        eye = eye_of[id(item.answer.run), item.answer.photo.path]
-        members[id(item.answer.run), eye].append(item.case)
-    return [
-        Case(
-            name=eye.id,
-            patient=cases[0].patient,
-            has_tumor=max((case.has_tumor for case in cases if case.has_tumor is not None), default=None),
-            true_group=max((case.true_group for case in cases if case.true_group), key=GROUPS.index, default=None),
-            finding=eye.finding,
-            group=eye.group,
-            why=eye.rule,
-        )
-        for (_, eye), cases in members.items()
-    ]
 
 
 def _plots(scored: Sequence[Scored], tables: dict[str, Table], folder: OutputFolder) -> list[str]:
@@ -166,9 +144,10 @@ def _worst(scored: Sequence[Scored], folder: OutputFolder) -> dict[str, str]:
     poor = sorted((s for s in scored if _dice(s) is not None), key=lambda s: _dice(s) or 0)[:_WORST]
     false = [s for s in scored if s.case.has_tumor is False and s.case.finding == "tumor"][: _WORST // 2]
     captions: dict[str, str] = {}
+    screen = Screener()  # which blanks captions
     for item in (*poor, *false):
         rgb, labels = item.example.read()
-        if view := make_view(rgb):
+        if view := screen(rgb).view:
             truth, name = labels.mask("tumor"), f"plots/worst-{len(captions) + 1}.jpg"
             write_image(
                 folder.keep(name),

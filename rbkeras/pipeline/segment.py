@@ -5,11 +5,14 @@ from pathlib import Path
 
 from rbkeras import __version__
 from rbkeras.core.geometry import Array
-from rbkeras.core.results import PhotoResult, Results
+from rbkeras.core.photo import Photo
 from rbkeras.core.source import Source
+from rbkeras.io.records import photo_record
 from rbkeras.io.results import write_results
+from rbkeras.io.schema import Results
 from rbkeras.pipeline.analyzer import Analyzer
 from rbkeras.pipeline.batch import Paths, Progress, open_batch
+from rbkeras.study.pictures import write_mask
 
 
 def segment(
@@ -22,25 +25,24 @@ def segment(
     anonymize: bool = False,
     progress: Progress | None = None,
 ) -> Results:
-    """Write each photo's tumor mask to `out`, or with `soft` its chance of tumor from 0 to 255."""
+    """Write each photo's tumor mask to `out`, or with `soft` its probability of tumor from 0 to 255."""
     out, analyzer = Path(out), Analyzer(models, server=server)
     with open_batch(photos, out, progress, anonymize=anonymize) as batch:
 
-        def one(source: Source) -> PhotoResult:
-            def work(rgb: Array) -> PhotoResult:
-                seen = analyzer.examine(source.name, rgb, tumors_only=True)
-                if seen.view is None or seen.marks is None or seen.marks.soft is None:
-                    return seen.result
-                mask = seen.view.placement.image_to_photo(seen.marks.soft) if soft else seen.masks["tumor"]
-                return replace(
-                    seen.result, masks={"tumor": batch.write_mask(source, "soft" if soft else "tumor", mask)}
-                )
+        def one(source: Source) -> Photo:
+            def work(rgb: Array) -> Photo:
+                reading = analyzer.reader.segment(source, rgb)
+                if reading.view is None or not reading.masks:
+                    return reading.photo
+                placement, label = reading.view.placement, "soft" if soft else "tumor"
+                mask = (placement.image_to_photo if soft else placement.mask_to_photo)(reading.masks[label])
+                return replace(reading.photo, masks={"tumor": write_mask(out, source.name, label, mask)})
 
             return batch.once(source, ("segment", analyzer.bundle.id, soft), work)
 
         listed = batch.map("Outlining tumors", one, batch.sources)
         results = Results(
-            photos=tuple(listed),
+            photos=tuple(map(photo_record, listed)),
             command="segment",
             version=__version__,
             models=analyzer.bundle.id,

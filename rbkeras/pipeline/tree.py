@@ -4,9 +4,9 @@ import tempfile
 from pathlib import Path
 
 from rbkeras.core.errors import RbkerasError, raise_all
-from rbkeras.inference.bundle import Bundle
 from rbkeras.io.files import short_digest
 from rbkeras.io.sources import find_sources
+from rbkeras.model.bundle import Bundle
 from rbkeras.pipeline.predict import predict
 from rbkeras.training.run import Run, TrainOptions
 from rbkeras.training.tree import fit_tree, to_node, tree_files

@@ -6,26 +6,29 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import VIEW_SIZE
-from rbkeras.core.results import EyeResult, Results
 from rbkeras.core.source import GROUPS
 from rbkeras.io.files import replacing
-from rbkeras.report.style import COLOURS, bar_mm, rgb_of
+from rbkeras.io.schema import EyeResult, Results
+from rbkeras.report.style import COLOURS, DRAWN_REGIONS, bar_mm, rgb_of
 
 
 @cache
-def templates() -> Environment:
+def templates(*packages: str) -> Environment:
+    """The report's templates, and those of any other packages."""
     environment = Environment(
-        loader=PackageLoader("rbkeras.report"),
+        loader=ChoiceLoader([PackageLoader(package) for package in (*packages, "rbkeras.report")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(colours=COLOURS, rgb_of=rgb_of, view_size=VIEW_SIZE, bar_mm=bar_mm, inline=inline)
+    environment.globals.update(
+        colours=COLOURS, regions=DRAWN_REGIONS, rgb_of=rgb_of, view_size=VIEW_SIZE, bar_mm=bar_mm, inline=inline
+    )
     environment.filters["points"] = points
     return environment
 
@@ -55,7 +58,7 @@ def points(outline: Iterable[float]) -> str:
 
 def urgency(eye: EyeResult) -> tuple[int, int, float]:
     """A sort key: outlined tumors by group and size, then doubt, then what could not be seen, then the rest."""
-    rank = {"tumor": 0, "suspicious": 0 if eye.group else 1, None: 2, "scar": 3, "none": 4}[eye.finding]
+    rank = {"tumor": 0, "suspicious": 0 if eye.group else 1, "other": 2, None: 3, "scar": 4, "none": 5}[eye.finding]
     return rank, -GROUPS.index(eye.group or "normal"), -max((tumor.size.diameter_mm for tumor in eye.tumors), default=0)
 
 

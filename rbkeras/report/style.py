@@ -1,21 +1,16 @@
-"""The layers' colours, from Okabe and Ito's palette, which stays distinct in colour blindness."""
+"""The layers of a picture, and their colours."""
 
 import numpy as np
 
+from rbkeras.core.classes import CLASSES, REGION_LABELS
 from rbkeras.core.geometry import Array
-from rbkeras.core.results import Scale
+from rbkeras.core.photo import Scale
 
-COLOURS = {
-    "tumor": "#56B4E9",
-    "scar": "#009E73",
-    "seeds": "#CC79A7",
-    "disc": "#FFFFFF",
-    "fovea": "#F0E442",
-    "vessels": "#0072B2",
-    "blood": "#D55E00",
-    "soft": "#56B4E9",
-    "boxes": "#E69F00",
+COLOURS = {row.layer: row.colour for row in CLASSES.values() if row.layer} | {
+    "soft": CLASSES["tumor"].colour,
+    "boxes": "#BBBBBB",
 }
+DRAWN_REGIONS = sorted((CLASSES[label] for label in REGION_LABELS), key=lambda row: row.code)  # the topmost last
 
 
 def rgb_of(layer: str) -> tuple[int, ...]:

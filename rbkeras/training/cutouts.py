@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rbkeras.core.geometry import Array, square_kernel
-from rbkeras.drawing.scene import Kind, Scene
+from rbkeras.drawing.scene import Kind, Scene, kind_mask
 from rbkeras.drawing.texture import any_turn, blur, log_uniform
 from rbkeras.training.dataset import Item
 
@@ -20,28 +20,29 @@ class Cutout:
     region: Array  # the lesion's own mask, cropped
     corner: Array
     ground: Array
+    has_tumor: bool
 
 
 def cut_out(item: Item) -> list[Cutout]:
-    lesion = ((item.kinds == Kind.TUMOR) | (item.kinds == Kind.SCAR)).astype(np.uint8)
+    lesion = kind_mask(item.kinds, Kind.TUMOR, Kind.BORDER, Kind.SCAR, Kind.OTHER)
     count, regions, stats, _ = cv2.connectedComponentsWithStats(lesion)
-    healthy = ((item.kinds == Kind.RETINA) & (item.retina > 0)).astype(np.uint8)
     found = []
     for index in range(1, count):
         left, top, width, height, area = stats[index].tolist()
-        if 60 < area < 0.45 * lesion.size:
+        if 160 < area < 0.45 * lesion.size:
             around = np.s_[max(0, top - 12) : top + height + 12, max(0, left - 12) : left + width + 12]
-            ground = np.maximum(cv2.mean(item.rgb[around], healthy[around])[:3], 15)
+            ground = np.maximum(cv2.mean(item.rgb[around], ~lesion[around] & item.retina[around])[:3], 15)
             corner = np.array([around[1].start, around[0].start])
             centre = np.array([left + width / 2, top + height / 2])
             region = (regions[around] == index).astype(np.uint8) * 255
-            cutout = Cutout(item, centre, float(np.hypot(width, height)) / 2, region, corner, ground)
-            found += [cutout] * (2 if (item.kinds[around][region > 0] == Kind.TUMOR).any() else 1)
+            has_tumor = bool((item.kinds[around][region > 0] == Kind.TUMOR).any())
+            found.append(Cutout(item, centre, float(np.hypot(width, height)) / 2, region, corner, ground, has_tumor))
     return found
 
 
 def paste(rng: Generator, scene: Scene, cutout: Cutout) -> None:
-    zoom = log_uniform(rng, 0.45, 1.4)
+    zoom = log_uniform(rng, 0.45, 1.4) * (scene.px_per_mm / cutout.item.px_per_mm) ** rng.uniform(0.6, 1)
+    zoom = min(zoom, 0.7 * len(scene.kinds) / cutout.radius_px)
     patch = scene.patch(scene.spot(rng, cutout.radius_px * zoom * 0.8), cutout.radius_px * zoom + 6)
     linear = any_turn(rng, zoom)
 

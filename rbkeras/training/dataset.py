@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
+from rbkeras.core.classes import CLASSES, LESION_LABELS, SEED_LABELS
 from rbkeras.core.errors import RbkerasError, raise_all
-from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, Size, above, resized
-from rbkeras.core.labels import SEED_LABELS, Labels, spoken_for
-from rbkeras.drawing.scene import Kind
+from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, Size, View, above, resized
+from rbkeras.core.labels import Labels, spoken_for
+from rbkeras.core.settings import DISC_MM, FIELD_MM
+from rbkeras.drawing.scene import Kind, mark_border
+from rbkeras.imaging.view import make_view
 from rbkeras.io.examples import Example, find_examples
-from rbkeras.io.photos import pixel_digest
-from rbkeras.vision.view import make_view
+from rbkeras.io.pixels import pixel_digest
+from rbkeras.model.screening import Screener
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +38,17 @@ class Item:
     boxed: bool  # some labels are rectangles, which can be neither turned nor cut out
 
     @property
+    def finding(self) -> str | None:
+        return self.example.source.row.finding
+
+    @property
+    def has_other_disease(self) -> bool:
+        """A scar or a lesion in an eye without retinoblastoma."""
+        return self.finding in ("scar", "other") and "tumor" not in self.used
+
+    @property
     def has_lesion(self) -> bool:
-        return bool(self.used & {"tumor", "scar", "seed_cloud"})
+        return self.has_other_disease or not self.used.isdisjoint(LESION_LABELS)
 
 
 @dataclass(frozen=True)
@@ -44,8 +57,10 @@ class Dataset:
     notes: list[str]
 
 
-def load_dataset(data: Sequence[Path], size: Size, layers: Sequence[str] = ()) -> Dataset:
-    """Reads everything first, and refuses with every bad label listed by file."""
+def load_dataset(
+    data: Sequence[Path], size: Size, layers: Sequence[str] = (), screen: Screener | None = None
+) -> Dataset:
+    """Reads everything first, and refuses with every bad label listed by file. `screen` blanks captions."""
     problems: list[str] = []
     examples = [example for path in data for example in find_examples(path, problems)]
     usable = [example for example in examples if example.labelled and not example.rejected]
@@ -55,7 +70,9 @@ def load_dataset(data: Sequence[Path], size: Size, layers: Sequence[str] = ()) -
 
     def load(example: Example) -> Item | None:
         try:
-            return _item(example, *example.read(), size, layers)
+            rgb, labels = example.read()
+            view = screen(rgb).view if screen else make_view(rgb)
+            return _item(example, pixel_digest(rgb), view, labels, size, layers) if view else None
         except RbkerasError as error:
             problems.append(str(error))
             return None
@@ -77,33 +94,49 @@ def load_dataset(data: Sequence[Path], size: Size, layers: Sequence[str] = ()) -
     return Dataset([replace(item, covers=item.covers & used) for item in items], notes)
 
 
-def _item(example: Example, rgb: Array, labels: Labels, size: Size, layers: Sequence[str]) -> Item | None:
-    view = make_view(rgb)
-    if view is None:
-        return None
+def _px_per_mm(example: Example, labels: Labels, view: View) -> float:
+    """In the view: by the manifest, by a labelled disc that is whole, or by the field."""
+    if given := example.source.row.mm_per_px:
+        return view.placement.zoom / given
+    for shape in labels.named("disc"):
+        disc = view.placement.circle_to_view(shape.circle(labels.size))
+        if not (disc.mask(VIEW_SIZE, margin_px=-4) & ~view.retina).any():
+            return disc.diameter_px / DISC_MM
+    return view.field.diameter_px / FIELD_MM
+
+
+def _item(example: Example, digest: str, view: View, labels: Labels, size: Size, layers: Sequence[str]) -> Item:
     zoom = size[0] / VIEW_SIZE[0]
 
+    def in_view(mask: Array) -> Array:
+        return resized(view.placement.image_to_view(mask), size)
+
     def mask(label: str) -> Array:
-        return resized(view.placement.image_to_view(labels.mask(label)), size)
+        return in_view(labels.mask(label))
 
     def placed(circle: Circle) -> Circle:
         return view.placement.circle_to_view(circle).resized(zoom)
 
     kinds = np.zeros(size[::-1], np.uint8)
-    for kind in Kind:
-        if labels.named(kind.name.lower()):
-            kinds[mask(kind.name.lower()) > 127] = kind
+    for row in sorted(CLASSES.values(), key=lambda row: row.code):
+        if row.code and labels.named(row.label):
+            kinds[mask(row.label) > 127] = row.code
+    if len(tumors := [shape for shape in labels.named("tumor") if shape.kind != "rectangle"]) > 1:
+        for first, second in combinations([in_view(shape.mask(labels.size)) for shape in tumors], 2):
+            mark_border(kinds, above(first, 127), above(second, 127))
+    if example.source.row.finding in ("scar", "other") and labels.covers.isdisjoint(("scar", "other")):
+        kinds[kinds == Kind.RETINA] = Kind.UNOUTLINED
     foveas = [placed(shape.circle(labels.size)).xy for shape in labels.named("fovea")]
     used = {shape.label for shape in labels.shapes if shape.pixels is None or shape.pixels.any()}
     small = resized(view.rgb, size)
     return Item(
         example=example,
-        digest=pixel_digest(rgb),
+        digest=digest,
         rgb=small,
         retina=above(resized(view.retina, size), 254) & above(small.max(2), 2),
         kinds=kinds,
         layers={label: mask(label) for label in layers if labels.named(label)},
-        px_per_mm=view.px_per_mm * zoom,
+        px_per_mm=_px_per_mm(example, labels, view) * zoom,
         fovea=foveas[0] if foveas else None,
         seeds=[(shape.label, placed(shape.circle(labels.size))) for shape in labels.named(*SEED_LABELS)],
         used=frozenset(used),

@@ -14,15 +14,15 @@ from official.vision.utils.summary_manager import maybe_build_eval_summary_manag
 
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import VIEW_SIZE
-from rbkeras.core.networks import INPUT_SIZES
-from rbkeras.inference.bundle import Bundle, packaged
 from rbkeras.io.files import read_limited, short_digest
+from rbkeras.model.bundle import Bundle, packaged
 from rbkeras.networks import imagenet, weights
 from rbkeras.networks.detector import build_detector, detector_forward, load_backbone, parse_config
-from rbkeras.networks.litert import to_litert
+from rbkeras.networks.litert import picture_shape, to_litert
 from rbkeras.training import records
 from rbkeras.training.faults import explained
 from rbkeras.training.run import Run, TrainOptions
+from rbkeras.training.stored import stored_weights
 
 _MAX_RECORDS = 40_000
 _REUSE = 2  # each drawn picture is seen about this often, mirrored at random
@@ -39,10 +39,12 @@ class GardenOptions:
 
 def train_detector(options: TrainOptions, garden: GardenOptions = GardenOptions()) -> Bundle:
     job = _Job("detector", options, garden)
-    train, validation = job.run.load(INPUT_SIZES["refiner"])
-    checks = [records.box_record(item.rgb, item.kinds, item.retina) for item in validation]
+    train, validation = job.run.load(VIEW_SIZE)
+    checks = [records.box_record(item.rgb, item.kinds, item.retina) for item in validation if "disc" in item.covers]
     # As in the refiner, the first stages keep their ImageNet weights.
-    return job.train(records.box_drawer(train), checks, 3, "MobileNetV2-SSD for the optic disc and tumors.")
+    return job.train(
+        records.box_drawer(job.run.completed(train)), checks, 3, "MobileNetV2-SSD for the optic disc and tumors."
+    )
 
 
 def train_seeds(options: TrainOptions, garden: GardenOptions = GardenOptions()) -> Bundle:
@@ -92,7 +94,7 @@ class _Job:
     def train(self, draw: records.Drawer, checks: Sequence[records.Record], frozen_level: int, note: str) -> Bundle:
         run, config, steps = self.run, self.config, self.steps
         task, logs = config.task, run.options.out / "logs"
-        parent = run.parent_weights()
+        parent = stored_weights(run.base, self.name, lambda: build_detector(config)) if run.parent else None
         pairs = [] if parent else imagenet.imagenet_pairs()
 
         task.train_data.input_path = str(run.work / "train.tfrecord")
@@ -109,7 +111,7 @@ class _Job:
         def build() -> Any:
             model = build_detector(config, frozen_level)
             if parent:
-                weights.unpack(model, parent)
+                weights.assign(model, parent)
             else:
                 load_backbone(model, pairs)
             return model
@@ -134,9 +136,9 @@ class _Job:
                     run.options.say(f"Step {stop} of {steps}" + (f": AP50 {scores['AP50']:.2f}" if scores else ""))
 
         plain = build_detector(config)  # a copy outside the strategy, which LiteRT can convert
-        weights.unpack(plain, weights.pack(runner.trainer.model))
+        weights.assign(plain, weights.of(runner.trainer.model))
         files = {f"{self.name}.yaml": self.text, f"{self.name}.npz": weights.pack(plain)}
-        files[f"{self.name}.tflite"] = to_litert(detector_forward(plain, config), INPUT_SIZES[self.name])
+        files[f"{self.name}.tflite"] = to_litert(detector_forward(plain, config), picture_shape(self.name))
         return run.finish(files, note, [imagenet.CREDIT])
 
     def _schedule(self, rate_factor: float) -> None:

@@ -12,17 +12,17 @@ from tensorflow_serving.config import model_server_config_pb2
 
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import resized
-from rbkeras.core.networks import CLASSES, INPUT_SIZES
+from rbkeras.core.networks import INPUT_SIZES, MAPS
 from rbkeras.drawing.cases import drawn_eye
-from rbkeras.inference.bundle import CARD, Bundle, load_bundle
 from rbkeras.io.files import check_folder, write_bytes
-from rbkeras.io.photos import encode
-from rbkeras.networks import weights
+from rbkeras.io.pixels import encode
+from rbkeras.model.bundle import CARD, Bundle, load_bundle
 from rbkeras.networks.litert import Forward, map_forward
-from rbkeras.networks.refiner import build_paper, build_refiner
+from rbkeras.networks.paper import build_paper
 from rbkeras.networks.serving import serving_module
 from rbkeras.networks.vessels import build_vessels
 from rbkeras.training.faults import explained
+from rbkeras.training.stored import stored_model, stored_refiner
 
 MOUNT = "/models"  # where the compose file puts the exported folder
 _COMPOSE = Path(__file__).with_name("compose.yaml")
@@ -35,7 +35,7 @@ def export_bundle(models: Path | None, out: Path) -> int:
     check_folder(out)
     if (out / CARD).exists() and not (out / "models.config").exists():
         raise RbkerasError(f"{out} holds a trained bundle. Name another folder for the export.")
-    names = [name for name in INPUT_SIZES if name in bundle.parts]
+    names = [name for name in INPUT_SIZES if name in bundle.parts and name != "quality"]  # that one sees captions
     version = 1 + max(
         (int(path.name) for name in INPUT_SIZES for path in (out / name).glob("*") if path.name.isdecimal()), default=0
     )
@@ -74,16 +74,11 @@ def _save(bundle: Bundle, name: str, folder: Path) -> None:
 
 
 def _forward(bundle: Bundle, name: str) -> Forward:
-    files = bundle.contents(name)
-    if name in CLASSES:
-        # Model Garden is slow to import.
-        from rbkeras.networks.detector import build_detector, detector_forward, parse_config
+    if name == "refiner":
+        return map_forward(stored_refiner(bundle))
+    if name in MAPS:
+        return map_forward(stored_model(bundle, name, {"paper": build_paper, "vessels": build_vessels}[name]))
+    from rbkeras.networks.detector import build_detector, detector_forward, parse_config  # Garden is slow to import
 
-        config = parse_config(name, files[f"{name}.yaml"])
-        model = build_detector(config)
-        forward = detector_forward(model, config)
-    else:
-        model = {"refiner": build_refiner, "paper": build_paper, "vessels": build_vessels}[name]()
-        forward = map_forward(model)
-    weights.unpack(model, files[f"{name}.npz"])
-    return forward
+    config = parse_config(name, bundle.contents(name)[f"{name}.yaml"])
+    return detector_forward(stored_model(bundle, name, lambda: build_detector(config)), config)

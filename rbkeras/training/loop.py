@@ -4,6 +4,8 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+from zlib import crc32
 
 import cv2
 import keras
@@ -11,38 +13,55 @@ import numpy as np
 import tensorflow as tf
 from numpy.random import Generator
 
+from rbkeras.core.classes import CHANNELS
 from rbkeras.core.geometry import Array, borders, resized
-from rbkeras.core.networks import MAPS
-from rbkeras.io.files import replacing
+from rbkeras.networks import weights
+from rbkeras.networks.litert import map_forward, to_litert
 from rbkeras.training.faults import explained
 from rbkeras.training.run import Run
 
-Batch = tuple[Array, Array]
+Batch = tuple[Any, Any]  # a model's inputs and its targets
 _CHECKPOINT_S = 60
-_COLOURS = ((255, 255, 0), (0, 160, 255), (0, 255, 0), (255, 255, 255), (255, 0, 255), (255, 0, 0))
+_COLOURS = (
+    (255, 255, 0),
+    (0, 160, 255),
+    (0, 255, 0),
+    (255, 255, 255),
+    (255, 0, 255),
+    (255, 0, 0),
+    (255, 140, 0),
+    (0, 0, 0),
+)
 
 
 @explained()
 def fit(
-    model: keras.Model, run: Run, batch: Callable[[Generator], Batch], validation: Sequence[Batch], steps: int
+    model: keras.Model,
+    run: Run,
+    batch: Callable[[Generator], Batch],
+    validation: Sequence[Batch],
+    steps: int,
+    stage: str = "",
 ) -> None:
-    checkpoint = run.work / "state.npz"
+    """`stage` keeps the checkpoints, logs and messages of a training's several stages apart."""
     model.optimizer.build(model.trainable_variables)
-    state = [*model.weights, *model.optimizer.variables]
-    if checkpoint.exists():
-        with np.load(checkpoint) as saved:
-            for variable, name in zip(state, saved.files, strict=True):
-                variable.assign(saved[name])
-        run.options.say(f"Resuming at step {int(model.optimizer.iterations)}.")
+    # The second copy serves when a run was killed while it wrote the first.
+    backup = keras.callbacks.BackupAndRestore(run.work / stage, double_checkpoint=True, delete_checkpoint=False)
+    backup.set_model(model)
+    backup.on_train_begin()
+    if first := int(model.optimizer.iterations):
+        run.options.say(f"Resuming at step {first}.")
 
     writers = {
-        name: tf.summary.create_file_writer(str(run.options.out / "logs" / name)) for name in ("train", "validation")
+        name: tf.summary.create_file_writer(str(run.options.out / "logs" / stage / name))
+        for name in ("train", "validation")
     }
     saved_at, losses = time.monotonic(), []
-    first = int(model.optimizer.iterations)
-    for step, (images, targets) in enumerate(batches(batch, run.options.seed, range(first, steps)), first + 1):
+    for step, (images, targets) in enumerate(
+        batches(batch, run.options.seed + crc32(stage.encode()), range(first, steps)), first + 1
+    ):
         model.reset_metrics()
-        losses.append(float(model.train_on_batch(images, targets)))
+        losses.append(float(model.train_on_batch(images, targets, return_dict=True)["loss"]))
         if step % max(1, steps // 100) == 0:
             with writers["train"].as_default(step):
                 tf.summary.scalar("loss", np.mean(losses[-max(1, steps // 100) :]))
@@ -52,13 +71,32 @@ def fit(
                 _log(model, [(images, targets)], scalars=False)
             with writers["validation"].as_default(step):
                 scores = _log(model, validation, scalars=True) if validation else ""
-            run.options.say(f"Step {step} of {steps}: loss {np.mean(losses[-50:]):.3f}{scores}")
+            run.options.say(
+                f"Step {step} of {steps}{stage and f' ({stage})'}: loss {np.mean(losses[-50:]):.3f}{scores}"
+            )
         if time.monotonic() - saved_at > _CHECKPOINT_S or step in (1, steps):
-            with replacing(checkpoint) as stream:
-                np.savez(stream, *[keras.ops.convert_to_numpy(variable) for variable in state])
+            backup.on_epoch_end(step)
             saved_at = time.monotonic()
     for writer in writers.values():
         writer.close()
+
+
+def compile_cosine(model: keras.Model, loss: Any, peak: float, steps: int) -> None:
+    warmup = max(1, steps // 20)
+    rate = keras.optimizers.schedules.CosineDecay(
+        peak / 20, max(1, steps - warmup), 0.01, warmup_target=peak, warmup_steps=warmup
+    )
+    # XLA is many times slower than oneDNN on a CPU.
+    model.compile(
+        keras.optimizers.AdamW(rate, weight_decay=0.02, beta_2=0.99, global_clipnorm=5.0), loss, jit_compile=False
+    )
+
+
+def map_files(name: str, model: keras.Model) -> dict[str, bytes]:
+    """A bundle's two files for a network that gives maps."""
+    packed = weights.pack(model)  # first, as it rounds the weights
+    shapes = [tuple(given.shape[1:]) for given in model.inputs]
+    return {f"{name}.npz": packed, f"{name}.tflite": to_litert(map_forward(model), *shapes)}
 
 
 def batches(batch: Callable[[Generator], Batch], seed: int, steps: range, workers: int = 2) -> Iterator[Batch]:
@@ -75,11 +113,15 @@ def batches(batch: Callable[[Generator], Batch], seed: int, steps: range, worker
 
 def _log(model: keras.Model, data: Sequence[Batch], scalars: bool) -> str:
     """Targets hold each map, then each map's weights. The first map is the one that is scored."""
-    logits = [model.predict_on_batch(images) for images, _ in data]
+    logits = [_maps(model.predict_on_batch(inputs)) for inputs, _ in data]
+    data = [(keras.tree.flatten(inputs)[0], _maps(targets)) for inputs, targets in data]
     count = logits[0].shape[-1]
     pictures = [
         np.hstack(
-            [_outlined(image, (target[..., :count] > 0.5) & (target[..., count:] > 0)), _outlined(image, found > 0)]
+            [
+                _outlined(image, (target[..., :count] > 0.5) & (target[..., count : 2 * count] > 0)),
+                _outlined(image, found > 0),
+            ]
         )
         for image, target, found in zip(*data[0], logits[0], strict=True)
     ]
@@ -87,7 +129,10 @@ def _log(model: keras.Model, data: Sequence[Batch], scalars: bool) -> str:
     if not scalars:
         return ""
     loss = np.mean(
-        [float(keras.ops.mean(model.loss(target, found))) for (_, target), found in zip(data, logits, strict=True)]
+        [
+            float(keras.ops.mean(_maps(model.loss)(target, found)))
+            for (_, target), found in zip(data, logits, strict=True)
+        ]
     )
     targets, marked = np.concatenate([target for _, target in data]), np.concatenate(logits)[..., 0] > 0
     known = targets[..., count] > 0
@@ -98,11 +143,15 @@ def _log(model: keras.Model, data: Sequence[Batch], scalars: bool) -> str:
     return f", validation loss {loss:.3f}, Dice {dice:.2f}"
 
 
+def _maps(outputs: Any) -> Any:
+    return outputs["maps"] if isinstance(outputs, dict) else outputs
+
+
 def _outlined(image: Array, maps: Array) -> Array:
     picture = image.astype(np.uint8)
-    if maps.shape[-1] == len(MAPS["refiner"]):  # these two mean something only within a lesion
-        maps[..., [MAPS["refiner"].index(name) for name in ("scar", "seed_cloud")]] &= maps[..., :1]
+    if maps.shape[-1] == len(CHANNELS):  # these mean something only within a lesion
+        maps[..., [channel.index for channel in CHANNELS if channel.splits]] &= maps[..., :1]
     for index in range(maps.shape[-1]):
         mask = resized(maps[..., index].astype(np.uint8), (picture.shape[1], picture.shape[0]))
-        cv2.polylines(picture, borders(mask), True, _COLOURS[index])
+        cv2.polylines(picture, borders(mask), True, _COLOURS[index % len(_COLOURS)])
     return picture

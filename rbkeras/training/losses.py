@@ -1,7 +1,11 @@
 """Losses over targets that hold each map and then its weights; weight 0 is a label that the photo lacks."""
 
+import math
+
+import numpy as np
 from keras import ops
 
+from rbkeras.core.classes import CHANNELS, channel_of, split_from
 from rbkeras.networks.contrast import Tensor
 
 
@@ -19,17 +23,35 @@ def _dice(truth: Tensor, chance: Tensor, weights: Tensor, axes: tuple[int, ...])
     return miss * shown if 0 in axes else ops.sum(miss * shown, 0) / (ops.sum(shown, 0) + 1.0)
 
 
+def _tumor(maps: Tensor) -> Tensor:
+    tumor, *steps = (maps[..., channel_of(label).index, None] for label in ("tumor", *split_from("tumor")))
+    return math.prod((1 - step for step in steps), start=tumor)
+
+
 def refiner_loss(targets: Tensor, logits: Tensor) -> Tensor:
-    """Cross-entropy, plus Dice photo by photo so that a small tumor counts as much as a large one."""
+    """Cross-entropy, plus Dice photo by photo so that a small tumor counts as much as a large one.
+
+    The targets' last plane marks what nobody outlined, of which it is known only that it is no tumor.
+    """
+    (truth, weights), unoutlined = ops.split(targets[..., :-1], 2, -1), targets[..., -1:]
+    probability = ops.sigmoid(logits)
+    of_entropy, of_dice = np.array([(c.entropy_weight, c.dice_weight) for c in CHANNELS], np.float32).T
+    each_map = _entropy(truth, logits, weights) * of_entropy + _dice(truth, probability, weights, (1, 2)) * of_dice
+    called = _tumor(probability)
+    tumor_dice = _dice(_tumor(truth), called, weights[..., :1] + unoutlined, (1, 2))
+    false_tumor = ops.mean(-ops.log(1.0001 - called) * unoutlined)
+    return ops.sum(each_map) + 0.7 * ops.sum(tumor_dice) + 2.5 * false_tumor
+
+
+def summary_loss(targets: Tensor, summary: Tensor) -> Tensor:
+    """Cross-entropy for the two questions, and a robust error for the magnification."""
     truth, weights = ops.split(targets, 2, -1)
-    chance = ops.sigmoid(logits)
-    entropy = ops.sum(_entropy(truth, logits, weights) * ops.array([2.5, 2.0, 8.0, 6.0, 1.5, 2.5]))
-    dice = ops.sum(_dice(truth, chance, weights, (1, 2)) * ops.array([0.6, 0.0, 0.5, 0.2, 0.0, 0.25]))
-    tumor, called = (maps[..., :1] * (1 - maps[..., 1:2]) * (1 - maps[..., 4:5]) for maps in (truth, chance))
-    return entropy + dice + 0.7 * ops.sum(_dice(tumor, called, weights[..., :1], (1, 2)))
+    entropy = ops.binary_crossentropy(0.02 + 0.96 * truth[:, :2], summary[:, :2], from_logits=True)
+    error = ops.sqrt(ops.square(truth[:, 2:] - summary[:, 2:]) + 0.01)
+    return ops.sum(ops.mean(ops.concatenate([entropy, error], -1) * weights, 0) * ops.array([0.6, 0.3, 0.6]))
 
 
-def vessel_loss(targets: Tensor, logits: Tensor) -> Tensor:
+def crop_loss(targets: Tensor, logits: Tensor) -> Tensor:
     truth, weights = ops.split(targets, 2, -1)
     return ops.sum(3 * _entropy(truth, logits, weights) + _dice(truth, ops.sigmoid(logits), weights, (0, 1, 2)))
 

@@ -4,25 +4,24 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 import tensorflow as tf
 from numpy.random import Generator
 from official.vision.data.tfrecord_lib import convert_to_feature
 
-from rbkeras.core.geometry import Array, Circle, outlines, resized
-from rbkeras.core.labels import SEED_LABELS
-from rbkeras.core.networks import CLASSES, INPUT_SIZES
+from rbkeras.core.classes import SEED_LABELS
+from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, outlines, resized
+from rbkeras.core.networks import BOX_LABELS, INPUT_SIZES
 from rbkeras.drawing import artefacts, lesions
 from rbkeras.drawing.camera import expose
-from rbkeras.drawing.scene import Kind
-from rbkeras.io.photos import encode
+from rbkeras.drawing.scene import Kind, kind_mask
+from rbkeras.imaging.prominence import prominence
+from rbkeras.io.pixels import encode
 from rbkeras.training.dataset import Item
 from rbkeras.training.synthesis import Synthesizer
-from rbkeras.vision.specks import prominence
 
 SEED_BOX_PX = 12  # boxes any smaller would fall between the anchors
-_MIN_BOX_PX = 7
+_MIN_BOX_SHARE = 0.018  # of the picture's width
 _TILES_A_SCENE = 6
 
 
@@ -40,16 +39,17 @@ Drawer = Callable[[Generator], list[Record]]
 
 def box_record(rgb: Array, kinds: Array, retina: Array) -> Record:
     boxes, classes = [], []
-    for number, label in enumerate(CLASSES["detector"], 1):
-        for border in outlines(cv2.compare(kinds, int(Kind[label.upper()]), cv2.CMP_EQ) & retina):
-            if np.ptp(border, axis=0).min() >= _MIN_BOX_PX:
+    for number, label in enumerate(BOX_LABELS["detector"], 1):
+        for border in outlines(kind_mask(kinds, Kind[label.upper()]) & retina):
+            if np.ptp(border, axis=0).min() >= _MIN_BOX_SHARE * kinds.shape[1]:
                 boxes.append(np.concatenate([border.min(0), border.max(0) + 1]) / (kinds.shape[::-1] * 2))
                 classes.append(number)
     return Record(resized(rgb, INPUT_SIZES["detector"]), boxes, classes)
 
 
 def box_drawer(items: Sequence[Item]) -> Drawer:
-    synthesizer = Synthesizer(items)
+    # A disc that neither a person nor the refiner marked would be taught as background.
+    synthesizer = Synthesizer([item for item in items if "disc" in item.covers] or items, INPUT_SIZES["refiner"])
 
     def draw(rng: Generator) -> list[Record]:
         sample = synthesizer.sample(rng)
@@ -74,10 +74,11 @@ def seed_drawer(items: Sequence[Item]) -> Drawer:
     # Seeds are sought beside tumors, so it is those photos that must teach what is not a seed.
     # That holds only where seeds were labelled: elsewhere a sick eye's would be taught as background.
     items = [item for item in items if "seed" in item.covers or not item.has_lesion] or items
-    synthesizer = Synthesizer(items, sick_share=0.6)
+    synthesizer = Synthesizer(items, VIEW_SIZE, patient_share=0.9, narrow_share=0.1)
 
     def draw(rng: Generator) -> list[Record]:
-        scene, _, sick = synthesizer.background(rng)
+        plain = synthesizer.background(rng)
+        scene, sick = plain.scene, bool(plain.item and plain.item.has_lesion)
         real = [seed.xy for _, seed in scene.seeds]
         for artefact, chance in (
             (artefacts.sheen, 0.6),

@@ -1,139 +1,130 @@
-"""Training the refiner, and paper 1's network by paper 1's recipe."""
+"""Training the refiner: the DINOv2 path on cached features, then the MobileNet path on pictures drawn afresh."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-import cv2
 import keras
 import numpy as np
 from numpy.random import Generator
 
-from rbkeras.core.errors import RbkerasError
-from rbkeras.core.geometry import Array, Size, resized
-from rbkeras.core.networks import INPUT_SIZES
-from rbkeras.drawing.scene import Kind, Scene
-from rbkeras.inference.bundle import Bundle
-from rbkeras.networks import imagenet, weights
-from rbkeras.networks.litert import map_forward, to_litert
-from rbkeras.networks.refiner import STRIDE, build_paper, build_refiner, load_encoder
+from rbkeras.core.geometry import VIEW_SIZE, Array
+from rbkeras.core.networks import INPUT_SIZES, MAPS
+from rbkeras.model.bundle import Bundle, Part, load_bundle
+from rbkeras.networks import dinov2, imagenet, weights
+from rbkeras.networks.litert import picture_shape, to_litert
+from rbkeras.networks.mobilenet import load_imagenet
+from rbkeras.networks.refiner import build_dino_path, build_mobilenet_path, build_refiner
+from rbkeras.training.completion import complete, lacking_labels, relabelled
 from rbkeras.training.dataset import Item
-from rbkeras.training.loop import Batch, fit
-from rbkeras.training.losses import LOSSES
+from rbkeras.training.features import FeatureCache, Pictures
+from rbkeras.training.loop import Batch, compile_cosine, fit, map_files
+from rbkeras.training.losses import LOSSES, summary_loss
 from rbkeras.training.run import Run, TrainOptions
-from rbkeras.training.synthesis import Sample, Synthesizer
+from rbkeras.training.stored import as_mobilenet_path, has_one_path
+from rbkeras.training.synthesis import Sample, Synthesizer, untouched
+from rbkeras.training.targets import map_targets, summary_targets
 
 BATCH = 8
 STEPS = 1800
-PAPER_EPOCHS = 20
-_FOVEA_SIGMA_MM = 0.7
-_MAX_VALIDATION = 96
+_TEACHER_SHARE = 0.35  # of the steps, for the DINOv2 path's first round, after which it makes the pseudo-labels
+_FEWEST_USES = 2  # of each cached picture
+_MAX_VALIDATION = 48
+_SIZE = INPUT_SIZES["refiner"]
+_NOTE = "Three three-branch blocks on MobileNetV2 and three on a frozen DINOv2, trained on photos and drawn lesions."
 
 
 def train_refiner(options: TrainOptions, loss: str = "dice") -> Bundle:
+    """Each path trains for the number of steps."""
     steps = options.steps or STEPS
     run = Run("refiner", options, steps=steps, batch=BATCH, loss=loss)
-    train, validation = run.load(INPUT_SIZES["refiner"])
+    train, validation = run.load(VIEW_SIZE)
     keras.utils.set_random_seed(options.seed)
-    model = build_refiner()
-    if parent := run.parent_weights():
-        weights.unpack(model, parent)
+    mobilenet_path, dino_path = build_mobilenet_path(), build_dino_path()
+    refiner = build_refiner(mobilenet_path, dino_path)
+    if run.parent:
+        train = run.completed(train)
+        _load_parent(run, refiner, mobilenet_path)
     else:
-        load_encoder(model, imagenet.imagenet_pairs())
-    compile_cosine(model, LOSSES[loss], 7e-4 if parent else 1.5e-3, steps)
-    held = sorted(validation, key=lambda item: not item.has_lesion)[:_MAX_VALIDATION]
-    checks = [as_batch([_untouched(item) for item in held[i : i + BATCH]]) for i in range(0, len(held), BATCH)]
-    fit(model, run, batch_drawer(train), checks, steps)
-    note = "Three three-branch blocks on a MobileNetV2 encoder, trained on photos and on lesions drawn over them."
-    return run.finish(map_files("refiner", model), note, [imagenet.CREDIT])
+        load_imagenet(mobilenet_path, imagenet.imagenet_pairs())
+    checks = [untouched(item, _SIZE) for item in sorted(validation, key=lambda item: "tumor" not in item.used)]
+    checks = checks[:_MAX_VALIDATION]
+
+    train = _train_dino_path(dino_path, run, train, checks, steps, loss)
+    compile_cosine(mobilenet_path, LOSSES[loss], 7e-4 if run.parent else 2e-3, steps)
+    fit(mobilenet_path, run, batch_drawer(train), [as_batch(part) for part in _in_batches(checks)], steps)
+    return run.finish(map_files("refiner", refiner), _NOTE, [imagenet.CREDIT])
+
+
+def encoder_part() -> tuple[Part, dict[str, bytes]]:
+    """The frozen encoder from the model hub, as a bundle holds it."""
+    encoder = dinov2.build_encoder()
+    encoder.set_weights(dinov2.published_weights())
+    content = to_litert(lambda images: {"features": encoder(images)}, picture_shape("refiner"), eight_bits=True)
+    return Part(note="DINOv2-small in 8 bits. It is never trained here.", credits=[dinov2.CREDIT]), {
+        "encoder.tflite": content
+    }
+
+
+def _load_parent(run: Run, refiner: keras.Model, mobilenet_path: keras.Model) -> None:
+    """A parent with one path gets the shipped refiner's DINOv2 path, and with it what that path has seen."""
+    source = load_bundle() if has_one_path(run.base) else run.base
+    weights.assign(refiner, weights.unpack(source.contents("refiner")["refiner.npz"]))
+    if source is not run.base:
+        weights.assign(mobilenet_path, as_mobilenet_path(run.base))
+        run.inherit(source.parts["refiner"])
+
+
+def _train_dino_path(
+    path: keras.Model, run: Run, items: list[Item], checks: Sequence[Sample], steps: int, loss: str
+) -> list[Item]:
+    """Returns the photos with their pseudo-labels."""
+    features = FeatureCache(run.options.cache or run.work / "features", run.source_of("encoder"))
+    pictures = Pictures(items, run.options.seed, steps * BATCH // _FEWEST_USES)
+    validation = [_with_features(part, features) for part in _in_batches(checks)]
+
+    def train(stage: str, steps: int, peak: float, completed: Mapping[Item, Item]) -> None:
+        def batch(rng: Generator) -> Batch:
+            drawn = [pictures.any(rng) for _ in range(BATCH)]
+            samples = [relabelled(s, completed[s.item]) if s.item and s.item in completed else s for s in drawn]
+            return _mirrored(rng, _with_features(samples, features))
+
+        compile_cosine(path, {"maps": LOSSES[loss], "summary": summary_loss}, peak, steps)
+        fit(path, run, batch, validation, steps, stage)
+
+    def teacher(rgb: Array) -> dict[str, Array]:
+        logits = path.predict_on_batch([rgb[None].astype(np.float32), features(rgb)[None]])["maps"][0]
+        return dict(zip(MAPS["refiner"], np.moveaxis(1 / (1 + np.exp(-logits)), -1, 0), strict=True))
+
+    completed = items
+    if not run.parent and (lacking := lacking_labels(items)):
+        run.options.say(f"Some photos lack labels for {lacking}. A first round learns those from the others.")
+        train("teacher", max(1, round(_TEACHER_SHARE * steps)), 3e-3, {})
+        completed = complete(items, teacher)
+    changed = {old: new for old, new in zip(items, completed, strict=True) if new is not old}
+    train("dino", steps, 1e-3 if run.parent else 2.5e-3, changed)
+    return completed
 
 
 def batch_drawer(items: Sequence[Item]) -> Callable[[Generator], Batch]:
-    synthesizer = Synthesizer(items)
+    synthesizer = Synthesizer(items, _SIZE)
     return lambda rng: as_batch([synthesizer.sample(rng) for _ in range(BATCH)])
 
 
-def compile_cosine(model: keras.Model, loss: Callable, peak: float, steps: int) -> None:
-    warmup = max(1, steps // 20)
-    rate = keras.optimizers.schedules.CosineDecay(
-        peak / 20, max(1, steps - warmup), 0.01, warmup_target=peak, warmup_steps=warmup
-    )
-    # XLA is many times slower than oneDNN on a CPU.
-    model.compile(
-        keras.optimizers.AdamW(rate, weight_decay=0.02, beta_2=0.99, global_clipnorm=5.0), loss, jit_compile=False
-    )
-
-
-def map_files(name: str, model: keras.Model) -> dict[str, bytes]:
-    return {f"{name}.npz": weights.pack(model), f"{name}.tflite": to_litert(map_forward(model), INPUT_SIZES[name])}
-
-
 def as_batch(samples: Sequence[Sample]) -> Batch:
-    return np.array([sample.rgb for sample in samples], np.float32), np.array([_targets(sample) for sample in samples])
+    return np.array([sample.rgb for sample in samples], np.float32), np.array([map_targets(s) for s in samples])
 
 
-def _untouched(item: Item) -> Sample:
-    return Sample(item.rgb, Scene(item.rgb, item.kinds, item.retina, item.px_per_mm, item.fovea), item.covers)
+def _with_features(samples: Sequence[Sample], features: FeatureCache) -> Batch:
+    images, maps = as_batch(samples)
+    summaries = np.array([summary_targets(sample) for sample in samples])
+    return [images, np.array([features(sample.rgb) for sample in samples])], {"maps": maps, "summary": summaries}
 
 
-def _targets(sample: Sample) -> Array:
-    scene, covers = sample.scene, sample.covers
-    size = (scene.kinds.shape[1] // STRIDE, scene.kinds.shape[0] // STRIDE)
-
-    def share(mask: Array) -> Array:
-        return resized(mask & scene.retina, size).astype(np.float32) / 255
-
-    _, scar, blood, cloud, tumor, disc, uncertain = (share(cv2.compare(scene.kinds, int(k), cv2.CMP_EQ)) for k in Kind)
-    sure, solid, lesion = 1 - uncertain, tumor + scar, tumor + scar + cloud
-    fovea = np.zeros_like(sure)
-    if scene.fovea is not None:
-        x, y = (scene.fovea + 0.5) / STRIDE - 0.5
-        rows, columns = np.ogrid[: size[1], : size[0]]
-        fovea += np.exp(
-            -((columns - x) ** 2 + (rows - y) ** 2) / (2 * (_FOVEA_SIGMA_MM * scene.px_per_mm / STRIDE) ** 2)
-        )
-
-    def known(label: str, drawn: Array) -> Array:
-        """What was drawn is known even where the photo's own labels are silent."""
-        return sure if label in covers else np.maximum(drawn, tumor)
-
-    maps = [lesion, scar / np.maximum(solid, 1e-3), disc, fovea, cloud / np.maximum(lesion, 1e-3), blood]
-    trust = [
-        known("tumor", lesion),
-        solid,
-        known("disc", disc),
-        0.1 * (1 - lesion) if scene.fovea is None else np.ones_like(sure),
-        lesion,
-        known("hemorrhage", blood),
-    ]
-    return np.dstack(maps + trust).astype(np.float32)
+def _mirrored(rng: Generator, batch: Batch) -> Batch:
+    """Mirrored features are close to those of the mirrored picture, and cost nothing."""
+    (images, features), targets = batch
+    axes = tuple(axis for axis in (1, 2) if rng.random() < 0.5)
+    return [np.flip(images, axes), np.flip(features, axes)], targets | {"maps": np.flip(targets["maps"], axes)}
 
 
-def train_paper(options: TrainOptions, loss: str = "mae", size: Size = INPUT_SIZES["paper"]) -> Bundle:
-    """RMSprop at 0.001, one photo a step, 20 epochs, no augmentation. Tests train on a smaller size."""
-    if loss not in ("mae", "bce"):
-        raise RbkerasError("The paper's network is trained with --loss mae or --loss bce.")
-    run = Run("paper", options, steps=options.steps, batch=1, loss=loss)
-    train, validation = run.load(INPUT_SIZES["refiner"])
-
-    def pair(item: Item) -> Batch:
-        masks = [
-            resized((mask * 255).astype(np.uint8), size) > 127
-            for mask in (item.kinds == Kind.TUMOR, item.kinds != Kind.UNCERTAIN)
-        ]
-        return resized(item.rgb, size)[None].astype(np.float32), np.dstack(masks)[None].astype(np.float32)
-
-    keras.utils.set_random_seed(options.seed)
-    model = build_paper(size)
-    if parent := run.parent_weights():
-        weights.unpack(model, parent)
-    model.compile(keras.optimizers.RMSprop(0.001), LOSSES[loss], jit_compile=False)
-    checks = [pair(item) for item in validation[:BATCH]]
-    fit(
-        model,
-        run,
-        lambda rng: pair(train[rng.integers(len(train))]),
-        checks,
-        options.steps or PAPER_EPOCHS * len(train),
-    )
-    full = build_paper()
-    full.set_weights(model.get_weights())
-    return run.finish(map_files("paper", full), "Paper 1's network. It outlines tumors in place of the refiner.")
+def _in_batches(samples: Sequence[Sample]) -> list[Sequence[Sample]]:
+    return [samples[first : first + BATCH] for first in range(0, len(samples), BATCH)]

@@ -9,10 +9,16 @@ from typing import Any
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import Size
 from rbkeras.core.source import Source
-from rbkeras.inference.bundle import CARD, Bundle, Part, load_bundle
+from rbkeras.io.examples import Example
 from rbkeras.io.files import check_folder, read_json, short_digest, write_json
-from rbkeras.training.completion import COMPLETED, complete
+from rbkeras.model.bundle import CARD, Bundle, Part, load_bundle
+from rbkeras.model.networks import decode_maps
+from rbkeras.model.runner import LocalRunner
+from rbkeras.model.screening import Screener
+from rbkeras.training.calibration import calibrated
+from rbkeras.training.completion import complete, lacking_labels
 from rbkeras.training.dataset import Item, load_dataset
+from rbkeras.training.held_out import observe
 from rbkeras.training.split import Split, save_split, split_by_patient
 
 Say = Callable[[str], None]
@@ -30,6 +36,9 @@ class TrainOptions:
     use_all: bool = False
     seed: int = 0
     overwrite: bool = False
+    cache: Path | None = None  # for the encoder's features, where several trainings can share them
+    calibrate: bool = True  # off where the caller fits the thresholds itself, as a cross-validation does
+    screen: bool = True  # off where the photos hold no captions, and no shipped network may touch them
     say: Say = lambda _: None
 
 
@@ -49,13 +58,22 @@ class Run:
         self.work = options.out / WORK
         self._trained: list[str] = []
         self._held_out: set[str] = set()
+        self._calibration: list[Example] = []
 
-    def parent_weights(self) -> bytes | None:
-        return self.base.contents(self.name)[f"{self.name}.npz"] if self.parent else None
+    def source_of(self, part: str) -> Bundle:
+        """The bundle that this training starts from, or the shipped one where that lacks the part."""
+        return self.base if part in self.base.parts else load_bundle()
+
+    def inherit(self, part: Part) -> None:
+        """For weights that come from another part than the parent."""
+        assert self.parent is not None
+        self.parent = replace(
+            self.parent, credits=self.parent.credits + part.credits, trained_on=self.parent.trained_on + part.trained_on
+        )
 
     def load(self, size: Size, layers: Sequence[str] = ()) -> tuple[list[Item], list[Item]]:
         """The training and validation photos, checked and split."""
-        dataset = load_dataset(self.options.data, size, layers)
+        dataset = load_dataset(self.options.data, size, layers, Screener(self.base) if self.options.screen else None)
         for note in dataset.notes:
             self.options.say(note)
         items = dataset.items
@@ -66,15 +84,20 @@ class Run:
             {index: item.example.document.file for index, item in enumerate(items) if item.example.document},
             short_digest([(short_digest(item.kinds.tobytes()), item.seeds) for item in items]),
         )
-        train = [items[i] for i in split.train]
-        lacking = sorted({label for item in train for label in COMPLETED - item.covers})
-        if lacking and self.name in ("refiner", "detector"):
-            if self.parent and "refiner" in self.base.parts:
-                self.options.say(f"Where photos lack labels for {', '.join(lacking)}, the parent's findings stand in.")
-                train = complete(train, self.base)
-            else:
-                self.options.say(f"Some photos lack labels for {', '.join(lacking)}; drawn pictures must teach those.")
-        return train, [items[i] for i in split.validation]
+        self._calibration = [items[i].example for i in split.validation if i not in split.test]
+        return [items[i] for i in split.train], [items[i] for i in split.validation]
+
+    def completed(self, items: Sequence[Item]) -> list[Item]:
+        """The photos, with pseudo-labels by the refiner of the bundle that this training starts from."""
+        refiner = self.base.parts.get("refiner")
+        if not (lacking := lacking_labels(items)):
+            return list(items)
+        if refiner is None or (self.options.afresh and self._held_out.intersection(refiner.trained_on)):
+            self.options.say(f"Some photos lack labels for {lacking}; the others and drawn pictures must teach those.")
+            return list(items)
+        self.options.say(f"Where photos lack labels for {lacking}, the refiner's findings stand in.")
+        runner = LocalRunner(self.base, threads=2)
+        return complete(items, lambda rgb: decode_maps(runner.run("refiner", [rgb])[0]["maps"], "refiner"))
 
     def split(
         self,
@@ -87,7 +110,7 @@ class Run:
         options = self.options
         split = Split(list(range(len(sources))), [], [])
         if not options.use_all:
-            split = split_by_patient(sources, sick, options.seed, options.fold)
+            split = split_by_patient(sources, sick, options.seed, options.fold, options.calibrate)
         self._held_out = {digests[i] for i in (*split.test, *split.validation)}
         split = replace(split, train=[i for i in split.train if digests[i] not in self._held_out])  # copies of a photo
         if not split.train:
@@ -124,7 +147,7 @@ class Run:
     def finish(self, contents: Mapping[str, bytes], note: str, credits: Sequence[str] = ()) -> Bundle:
         """Write a whole bundle: this part, and the others of the bundle that the training started from."""
         (self.options.out / CARD).unlink(missing_ok=True)
-        bundle = Bundle(self.options.out, {}, self.base.thresholds)
+        bundle = replace(self.base, folder=self.options.out, parts={}, accuracy={})
         for name, part in self.base.parts.items():
             if name == self.name or (name, self.name) == ("paper", "refiner"):
                 continue
@@ -140,5 +163,19 @@ class Run:
             trained_on=sorted({*parent.trained_on, *self._trained}),
         )
         bundle = bundle.with_part(self.name, part, contents)
+        if self.name == "refiner" and "encoder" not in bundle.parts:
+            source = self.source_of("encoder")
+            bundle = bundle.with_part("encoder", source.parts["encoder"], source.contents("encoder"))
+        if self.options.calibrate and self.name != "tree":
+            bundle = self._calibrated(bundle)
         bundle.save()
         return bundle
+
+    def _calibrated(self, bundle: Bundle) -> Bundle:
+        """On the validation photos, less any that one of the bundle's networks has seen."""
+        result = calibrated(bundle, observe(bundle, self._calibration))
+        if fitted := [name for name, basis in result.calibration.items() if basis is not bundle.calibration.get(name)]:
+            self.options.say(f"Fitted these thresholds to the validation photos: {', '.join(fitted)}.")
+        else:
+            self.options.say("Too few patients were held out to fit any threshold, so all stay as they were.")
+        return result

@@ -15,6 +15,7 @@ from rbkeras.core.source import Source
 from rbkeras.io.files import relative_path, write_bytes, write_json
 
 _SHARES = {"test": 0.10, "validation": 0.09}  # paper 1's
+_FEWEST_TO_CALIBRATE = 10  # photos
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,19 @@ class Split:
     note: str | None = None
 
 
-def split_by_patient(sources: Sequence[Source], sick: Sequence[bool], seed: int, fold: str | None = None) -> Split:
+def split_by_patient(
+    sources: Sequence[Source], sick: Sequence[bool], seed: int, fold: str | None = None, calibrate: bool = True
+) -> Split:
+    """A fold is the test. No threshold may be fitted to it, so `calibrate` holds out more patients."""
     if fold is not None:
-        return _by_fold(sources, fold)
+        split = _by_fold(sources, fold)
+        rest = split.train
+        inner = split_by_patient([sources[i] for i in rest], [sick[i] for i in rest], seed)
+        if not calibrate or len(inner.validation) < _FEWEST_TO_CALIBRATE:
+            return split
+        return Split(
+            sorted(rest[i] for i in (*inner.train, *inner.test)), [rest[i] for i in inner.validation], split.test
+        )
     patients, note = _patients(sources)
     rng = np.random.default_rng(seed)
     parts: dict[str, list[int]] = {"test": [], "validation": []}

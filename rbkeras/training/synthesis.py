@@ -5,61 +5,92 @@ Everything comes from the items given, so nothing of a held-out patient can ente
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from rbkeras.core.geometry import Array, Circle
+from rbkeras.core.geometry import Array, Size, resized
 from rbkeras.core.labels import OUTLINED
 from rbkeras.drawing import artefacts, lesions, scars, tumors
 from rbkeras.drawing.camera import expose
 from rbkeras.drawing.fundus import any_healthy_eye
-from rbkeras.drawing.scene import Kind, Scene
+from rbkeras.drawing.scene import Kind, Scene, kind_mask, mark_border
 from rbkeras.drawing.texture import log_uniform
 from rbkeras.training.cutouts import cut_out, paste
 from rbkeras.training.dataset import Item
+from rbkeras.training.lens import Shot, any_shot, plain_shot
 
 _LIGHT_SIZE = (24, 18)
-_MAX_CUTOUTS = 2000
+_MAX_CUTOUT_PHOTOS = 2000
 _LESIONS = {  # how often, and the range of the radius in mm
-    "spot": (0.18, (0.25, 3.6)),
-    "dome": (0.14, (0.6, 6.5)),
-    "calcified": (0.13, (0.5, 5.5)),
-    "fragments": (0.08, (0.7, 2.4)),
+    "spot": (0.19, (0.25, 3.6)),
+    "dome": (0.11, (0.6, 6.5)),
+    "calcified": (0.10, (0.5, 5.5)),
+    "fragments": (0.07, (0.7, 2.4)),
     "regressing": (0.06, (1.2, 5.0)),
-    "scar": (0.14, (0.7, 7.0)),
+    "scar": (0.09, (0.7, 7.0)),
     "treated": (0.14, (1.3, 7.5)),
-    "real": (0.13, (0.6, 6.5)),
+    "touching": (0.06, (0.9, 3.5)),
+    "real tumor": (0.09, (0.6, 6.5)),
+    "real scar": (0.09, (0.7, 7.0)),
 }
 _SCARS = (scars.scar, scars.burns, scars.frayed, scars.laser)
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """A training picture. `item` is the photo under it, as `shot` shows it; a drawn eye has neither."""
+
     rgb: Array
     scene: Scene
-    covers: frozenset[str]
+    item: Item | None = None
+    shot: Shot | None = None
+
+    @property
+    def covers(self) -> frozenset[str]:
+        return self.item.covers if self.item else OUTLINED
+
+
+def untouched(item: Item, size: Size) -> Sample:
+    shot = plain_shot(item, size)
+    return Sample(resized(item.rgb, size), shot.scene(item), item, shot)
 
 
 class Synthesizer:
-    def __init__(self, items: Sequence[Item], sick_share: float = 0.28) -> None:
-        self._sick_share = sick_share
-        self._size = (items[0].rgb.shape[1], items[0].rgb.shape[0])
-        self._sick = [item for item in items if item.has_lesion]
-        self._healthy = [item for item in items if not item.has_lesion]
+    def __init__(
+        self, items: Sequence[Item], size: Size, patient_share: float = 0.24, narrow_share: float = 0.25
+    ) -> None:
+        self._size, self._narrow_share = size, narrow_share
+        items = [item for item in items if item.finding != "ungradable"] or items
+        self._patients = [item for item in items if item.has_lesion and not item.has_other_disease]
+        healthy = [item for item in items if not item.has_lesion]
+        diseased = [item for item in items if item.has_other_disease]
+        pools = [
+            (patient_share, self._patients),
+            (0.24, [item for item in healthy if not item.finding]),
+            (0.10, [item for item in healthy if "disc" in item.used and not item.finding]),
+            (0.15, [item for item in healthy if item.finding]),
+            (0.11, [item for item in diseased if item.example.masks or item.example.document]),
+            (0.16, [item for item in diseased if not (item.example.masks or item.example.document)]),
+        ]
+        self._pools = [pool for _, pool in pools if pool]
+        self._pool_odds = _odds([share for share, pool in pools if pool])
         self._lights = {item: _light(item) for item in items}
-        self._cutouts = [cutout for item in self._sick[:_MAX_CUTOUTS] if not item.boxed for cutout in cut_out(item)]
         # Patients with many near-identical photos must not drown the others.
         photos = Counter(item.example.source.patient or id(item) for item in items)
         self._weight = {item: photos[item.example.source.patient or id(item)] ** -0.5 for item in items}
-        odds = np.array([self._weight[cutout.item] for cutout in self._cutouts])
-        self._cutout_odds = odds / odds.sum()
-        self._with_disc = [item for item in self._healthy if "disc" in item.used]
+        sources = [item for item in (*self._patients, *diseased) if not item.boxed][:_MAX_CUTOUT_PHOTOS]
+        cutouts = [cutout for item in sources for cutout in cut_out(item)]
+        self._cutouts = {
+            "real tumor": [cutout for cutout in cutouts if cutout.has_tumor],
+            "real scar": [cutout for cutout in cutouts if not cutout.has_tumor],
+        }
 
     def sample(self, rng: Generator) -> Sample:
-        scene, covers, sick = self.background(rng)
+        plain = self.background(rng)
+        scene, sick = plain.scene, bool(plain.item and plain.item.has_lesion)
         for artefact, chance in (
             (artefacts.mottling, 0.15),
             (artefacts.sheen, 0.25),
@@ -67,37 +98,35 @@ class Synthesizer:
         ):
             if rng.random() < chance:
                 artefact(rng, scene)
-        if rng.random() < (0.35 if sick else 0.66):
+        if rng.random() < (0.33 if sick else 0.58):
             self._add_disease(rng, scene, sick)
         for artefact, chance in ((artefacts.bright_disc, 0.25), (artefacts.glare, 0.2)):
             if rng.random() < chance:
                 artefact(rng, scene)
-        return Sample(expose(rng, scene), scene, covers)
+        return replace(plain, rgb=expose(rng, scene))
 
-    def background(self, rng: Generator) -> tuple[Scene, frozenset[str], bool]:
-        choice = rng.random()
-        if choice < 0.05:
-            return any_healthy_eye(rng, self._size), OUTLINED, False
-        pool = self._sick if choice < 0.05 + self._sick_share else self._with_disc if choice > 0.83 else self._healthy
-        item = self._pick(rng, pool or self._sick or self._healthy)
-        scene = moved(rng, item, self._relit(rng, item))
-        return scene, item.covers, item.has_lesion
+    def background(self, rng: Generator) -> Sample:
+        """A photo before anything is drawn on it."""
+        if rng.random() < 0.04:
+            scene = any_healthy_eye(rng, self._size)
+            return Sample(scene.rgb, scene)
+        item = self._pick(rng, self._pools[rng.choice(len(self._pools), p=self._pool_odds)])
+        filled = np.mean(item.kinds[::8, ::8] == Kind.TUMOR) > 0.3
+        shot = any_shot(rng, item, self._size, narrow=rng.random() < self._narrow_share and not filled)
+        scene = shot.scene(item)
+        # Other photos often take a patient's light, so that a hospital's colours give nothing away.
+        if self._patients and item not in self._patients and rng.random() < 0.45:
+            donor = self._lights[self._pick(rng, self._patients)][:: rng.choice([-1, 1]), :: rng.choice([-1, 1])]
+            scene.rgb *= shot.coarse(np.clip(donor / self._lights[item], 0.25, 3.0), item)
+        return Sample(scene.rgb, scene, item, shot)
 
     def _pick(self, rng: Generator, items: Sequence[Item]) -> Item:
-        weights = np.array([self._weight[item] for item in items])
-        return items[rng.choice(len(items), p=weights / weights.sum())]
-
-    def _relit(self, rng: Generator, item: Item) -> Array:
-        """Healthy photos often take a sick eye's light, so that a hospital's colours give nothing away."""
-        rgb = item.rgb.astype(np.float32)
-        if item.has_lesion or not self._sick or rng.random() < 0.55:
-            return rgb
-        donor = self._lights[self._pick(rng, self._sick)][:: rng.choice([-1, 1]), :: rng.choice([-1, 1])]
-        return np.asarray(rgb * cv2.resize(np.clip(donor / self._lights[item], 0.25, 3.0), self._size))
+        return items[rng.choice(len(items), p=_odds([self._weight[item] for item in items]))]
 
     def _add_disease(self, rng: Generator, scene: Scene, sick: bool) -> None:
-        mm = scene.px_per_mm
-        stage = 1.0 if sick else rng.random()
+        mm = min(scene.px_per_mm, self._size[0] / 15)
+        # Through a narrow lens these two would be a blank frame, which must not be taught as tumor.
+        stage = 1.0 if sick or scene.px_per_mm > 1.25 * mm else rng.random() * 0.8
         if stage < 0.1:
             tumors.filling(rng, scene)
         elif stage < 0.2:  # a large tumor that seeds the vitreous
@@ -119,11 +148,17 @@ class Synthesizer:
     def add_lesion(self, rng: Generator, scene: Scene) -> None:
         mm = scene.px_per_mm
         kind = rng.choice(list(_LESIONS), p=[share for share, _ in _LESIONS.values()])
-        if kind == "real" and self._cutouts:
-            paste(rng, scene, self._cutouts[rng.choice(len(self._cutouts), p=self._cutout_odds)])
+        if cutouts := self._cutouts.get(kind):
+            odds = _odds([self._weight[cutout.item] * cutout.radius_px**0.5 for cutout in cutouts])
+            paste(rng, scene, cutouts[rng.choice(len(cutouts), p=odds)])
             return
+        if kind == "touching":
+            _touching(rng, scene)
+            return
+        kind = {"real tumor": "dome", "real scar": "scar"}.get(kind, kind)
         span_mm = _LESIONS[kind][1]
         radius_px = mm * max(log_uniform(rng, *span_mm) for _ in range(1 + (rng.random() < 0.5)))
+        radius_px = min(radius_px, 0.3 * self._size[0])
         centre = scene.spot(rng, radius_px * 1.1 if rng.random() < 0.85 else 0)
         if kind == "spot" and rng.random() < 0.25:  # an infant's first tumors lie near the disc, and often in its glow
             centre = scene.beside_disc(rng, radius_px + mm * rng.uniform(0.6, 2))
@@ -152,36 +187,32 @@ class Synthesizer:
             tumors.dome(rng, scene, centre, radius_px, translucent=kind == "spot" or rng.random() < 0.1)
 
 
-def moved(rng: Generator, item: Item, rgb: Array) -> Scene:
-    """The photo turned, mirrored, zoomed and shifted, with its labels."""
-    height, width = item.kinds.shape
-    # Left and right matter to the fovea, so only photos without one turn freely.
-    angle = rng.uniform(0, 360) if item.fovea is None and rng.random() < 0.4 else rng.normal(0, 9) * rng.integers(2)
-    zoom = log_uniform(rng, 0.88, 1.15) * (width / 19.5 / item.px_per_mm) ** rng.random()
-    linear = (
-        cv2.getRotationMatrix2D((0, 0), 0 if item.boxed else angle, zoom)[:, :2]
-        * rng.choice([-1, 1], 2)
-        * rng.uniform(0.95, 1.05, 2)
-    )
-    middle = np.array([width - 1, height - 1]) / 2
-    matrix = np.column_stack([linear, middle - linear @ middle + rng.normal(0, 0.025 * width, 2)])
+def _touching(rng: Generator, scene: Scene) -> None:
+    """Two tumors that have grown into each other."""
+    radii_px = [min(scene.px_per_mm * log_uniform(rng, 0.9, 3.5), len(scene.kinds) / 4) for _ in range(2)]
+    first, angle = scene.spot(rng, radii_px[0]), rng.uniform(0, 2 * np.pi)
+    second = first + sum(radii_px) * rng.uniform(0.7, 0.95) * np.array([np.cos(angle), np.sin(angle)])
+    masks = []
+    for centre, radius_px in zip((first, second), radii_px, strict=True):
+        layer = replace(scene, kinds=np.zeros_like(scene.kinds))
+        if rng.random() < 0.2:
+            tumors.calcified(rng, layer, centre, radius_px)
+        else:
+            tumors.dome(rng, layer, centre, radius_px, translucent=rng.random() < 0.2, plain=rng.random() < 0.4)
+        masks.append(layer.mask(Kind.TUMOR))
+        scene.kinds[masks[-1] > 0] = Kind.TUMOR
+    mark_border(scene.kinds, *masks)
 
-    def warp(image: Array, flags: int) -> Array:
-        return cv2.warpAffine(image, matrix, (width, height), flags=flags)
 
-    return Scene(
-        rgb=warp(rgb, cv2.INTER_LINEAR),
-        kinds=warp(item.kinds, cv2.INTER_NEAREST),
-        retina=cv2.compare(warp(item.retina, cv2.INTER_LINEAR), 254, cv2.CMP_GT),
-        px_per_mm=item.px_per_mm * zoom,
-        fovea=None if item.fovea is None else matrix @ [*item.fovea, 1],
-        seeds=[(label, Circle.around(matrix @ [s.x, s.y, 1], s.diameter_px * zoom)) for label, s in item.seeds],
-    )
+def _odds(weights: Sequence[float]) -> Array:
+    return np.array(weights) / sum(weights)
 
 
 def _light(item: Item) -> Array:
     """A photo's smooth illumination, with its lesions left out."""
-    weight = ((item.kinds == Kind.RETINA) & (item.retina > 0)) + np.float32(1e-4) * (item.retina > 0)
+    weight = (kind_mask(item.kinds, Kind.RETINA, Kind.UNOUTLINED) & item.retina > 0) + np.float32(1e-4) * (
+        item.retina > 0
+    )
     weighted = np.dstack([item.rgb * weight[..., None], weight]).astype(np.float32)
     small = cv2.resize(weighted, _LIGHT_SIZE, interpolation=cv2.INTER_AREA)
     smooth = cv2.GaussianBlur(small, (0, 0), 1.8) + 0.02 * cv2.GaussianBlur(small, (0, 0), 8)

@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -11,12 +12,15 @@ from matplotlib.figure import Figure
 from numpy.random import Generator
 from sklearn.tree import DecisionTreeClassifier, plot_tree
 
-from rbkeras.core.geometry import Array
-from rbkeras.core.results import Cloud, Measurements, Scale, Seed, Tumor
+from rbkeras.clinical.features import FEATURES, feature_vector
+from rbkeras.clinical.rules import apply_rules
+from rbkeras.clinical.tree import Node
+from rbkeras.core.geometry import Array, Circle, Placement, Point
+from rbkeras.core.lesion import Length, Lesion, Size
+from rbkeras.core.photo import Frame, Photo
+from rbkeras.core.source import Source
 from rbkeras.drawing.texture import log_uniform
-from rbkeras.grading.features import FEATURES, Seen, feature_vector
-from rbkeras.grading.rules import apply_rules
-from rbkeras.grading.tree import FORMAT, Node
+from rbkeras.model.tree import FORMAT
 
 Features = Mapping[str, float | None]
 SIMULATED = "Fitted to the groups that the ICRB rules give simulated findings. No clinician's group went into it."
@@ -79,27 +83,39 @@ def simulated(count: int, seed: int) -> tuple[list[Features], list[str]]:
     """Feature vectors of made-up findings, and the groups that the rules give them."""
     rng = np.random.default_rng(seed)
     cases = [_simulate(rng) for _ in range(count)]
-    groups = [str(apply_rules([("", measured)]).group) if measured.tumors else "normal" for measured, _ in cases]
-    return [feature_vector(*case) for case in cases], groups
+    groups = [str(apply_rules([photo]).group) if photo.tumors else "normal" for photo in cases]
+    return [feature_vector(photo) for photo in cases], groups
 
 
-def _simulate(rng: Generator) -> tuple[Measurements, Seen]:
-    seen = Seen(rng.random() < 0.7, rng.random() < 0.6, True)
-    tumors = []
+def _simulate(rng: Generator) -> Photo:
+    """A measured photo. Its pixels are square millimetres."""
+    has_disc, has_fovea = rng.random() < 0.7, rng.random() < 0.6
     vessels = rng.uniform(0, 0.1) if rng.random() < 0.8 else None
+
+    def lesion(label: str, diameter_mm: float, area_mm2: float, **distances_mm: float | None) -> Lesion:
+        distances = {name: None if mm is None else Length(max(0.0, mm)) for name, mm in distances_mm.items()}
+        size = Size(Length(diameter_mm), area_mm2, **distances)  # type: ignore[arg-type]
+        return Lesion(label, (), area_mm2, vessel_share=vessels, size=size)
+
+    lesions = []
     for _ in range(rng.choice([0, 1, 1, 1, 2, 3])):
-        diameter = log_uniform(rng, 0.5, 21)
-        to_disc, to_fovea = (max(0.0, rng.uniform(0, 13) - diameter / 2) if located else None for located in seen[:2])
-        area = min(240.0, diameter**2 * rng.uniform(0.45, 0.78))
-        tumors.append(Tumor(diameter, area, to_disc, to_fovea, rng.random() < 0.3, 0, 0, 0, 0, False, vessels))
-    reach = log_uniform(rng, 0.5, 12)
-    seeds = [Seed(0, 0, rng.uniform(0, reach), 0, "undetermined", 1, True) for _ in range(rng.integers(1, 20))]
-    measured = Measurements(
-        scale=Scale(0.03, "disc", 0.2, ""),
-        tumors=tuple(tumors),
-        seeds=tuple(seeds) if tumors and rng.random() < 0.3 else (),
-        clouds=(Cloud(rng.uniform(8, 90), reach),) if tumors and rng.random() < 0.08 else (),
-        tumor_share=min(1.0, sum(tumor.area_mm2 for tumor in tumors) / 245),
-        hemorrhage_mm2=rng.uniform(0, 8) * (rng.random() < 0.2),
+        diameter_mm = log_uniform(rng, 0.5, 21)
+        to_disc, to_fovea = (rng.uniform(0, 13) - diameter_mm / 2 if seen else None for seen in (has_disc, has_fovea))
+        area_mm2 = min(240.0, diameter_mm**2 * rng.uniform(0.45, 0.78))
+        lesions.append(lesion("tumor", diameter_mm, area_mm2, to_disc=to_disc, to_fovea=to_fovea))
+    reach_mm = log_uniform(rng, 0.5, 12)
+    if lesions and rng.random() < 0.3:
+        lesions += [lesion("seed", 0.2, 0.03, to_tumor=rng.uniform(0, reach_mm)) for _ in range(rng.integers(1, 20))]
+    if lesions and rng.random() < 0.08:
+        lesions.append(lesion("seed_cloud", 5, rng.uniform(8, 90), to_tumor=reach_mm))
+    if rng.random() < 0.2:
+        lesions.append(lesion("hemorrhage", 1, rng.uniform(0, 8)))
+    field, tumor_mm2 = Circle(0, 0, 19), sum(each.area_px for each in lesions if each.label == "tumor")
+    return Photo(
+        Source(Path(), ""),
+        frame=Frame(Placement(19, 19, 1, 0, 0), field, (), max(245, tumor_mm2)),
+        lesions=tuple(lesions),
+        disc=field if has_disc else None,
+        fovea=Point(0, 0) if has_fovea else None,
+        searched_for_seeds=True,
     )
-    return measured, seen

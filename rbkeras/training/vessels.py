@@ -3,28 +3,25 @@
 from collections.abc import Sequence
 
 import cv2
-import keras
 import numpy as np
 from numpy.random import Generator
+from skimage.morphology import skeletonize
 
 from rbkeras.core.errors import RbkerasError
-from rbkeras.core.geometry import Array, above, resized
+from rbkeras.core.geometry import Array, resized
 from rbkeras.core.networks import INPUT_SIZES, MAPS
 from rbkeras.drawing import lesions, tumors
-from rbkeras.drawing.scene import Kind, Scene
-from rbkeras.drawing.texture import any_turn, log_uniform, noise, ramp
-from rbkeras.inference.bundle import Bundle
-from rbkeras.networks import weights
+from rbkeras.drawing.scene import Kind
+from rbkeras.drawing.texture import log_uniform, noise, ramp
+from rbkeras.model.bundle import Bundle
 from rbkeras.networks.vessels import STRIDE, build_vessels
+from rbkeras.training.crops import BATCH, Cropper, any_of, crop_shot, train_on_crops
 from rbkeras.training.dataset import Item
-from rbkeras.training.loop import Batch, fit
-from rbkeras.training.losses import vessel_loss
-from rbkeras.training.refiner import compile_cosine, map_files
 from rbkeras.training.run import Run, TrainOptions
 
-BATCH = 16
 STEPS = 4000
 _CROP = (128, 128)
+_RIDGE_PX = 2.0
 
 
 def train_vessels(options: TrainOptions) -> Bundle:
@@ -35,47 +32,42 @@ def train_vessels(options: TrainOptions) -> Bundle:
         raise RbkerasError(
             "No training photo has a vessel or hemorrhage label. See docs/training.md for where they go."
         )
-    keras.utils.set_random_seed(options.seed)
-    model = build_vessels(_CROP)
-    if parent := run.parent_weights():
-        weights.unpack(model, parent)
-    compile_cosine(model, vessel_loss, 2e-3 if parent else 5e-3, steps)
-    rng = np.random.default_rng(0)
-    checks = [_batch(rng, _pools(validation)) for _ in range(8 if validation else 0)]
-    pools = _pools(train)
-    fit(model, run, lambda rng: _batch(rng, pools), checks, steps)
-    whole = build_vessels()
-    whole.set_weights(model.get_weights())
-    return run.finish(map_files("vessels", whole), "A small U-Net for vessels and spots of blood.")
+    files = train_on_crops(
+        run, build_vessels, _CROP, _cropper(train), _cropper(validation) if validation else None, steps
+    )
+    return run.finish(files, "A small U-Net for vessels and spots of blood.")
 
 
-def _pools(items: Sequence[Item]) -> list[list[Item]]:
-    """Drawn from evenly: mostly vessels, then blood, then lesions, whose pigment is not blood."""
+def _cropper(items: Sequence[Item]) -> Cropper:
+    """Mostly vessels, then blood, then lesions and healthy eyes, whose pigment is not blood."""
     vessels, blood = ([item for item in items if label in item.layers] for label in MAPS["vessels"])
-    pools = [vessels] * 5 + [blood] * 2 + [[item for item in items if item.has_lesion]]
-    return [pool for pool in pools if pool] or [list(items)]
+    bloodless = [
+        [item for item in items if item.used & {"tumor", "scar"}],
+        [item for item in items if item.finding == "none"],
+    ]
+    pools = [pool for pool in (*[vessels] * 10, *[blood] * 4, bloodless[0], *bloodless) if pool] or [list(items)]
+    ridges = {item: _ridges(item.layers["vessels"]) for item in vessels}
+
+    def crop(rng: Generator) -> tuple[Array, Array]:
+        item = any_of(rng, pools)
+        return _crop(rng, item, ridges.get(item))
+
+    return crop
 
 
-def _batch(rng: Generator, pools: Sequence[Sequence[Item]]) -> Batch:
-    chosen = [pools[int(rng.integers(len(pools)))] for _ in range(BATCH)]
-    images, targets = zip(*(_crop(rng, pool[int(rng.integers(len(pool)))]) for pool in chosen), strict=True)
-    return np.array(images, np.float32), np.array(targets, np.float32)
+def _ridges(vessels: Array) -> Array:
+    """Brush strokes are wider than their vessels, and run together. Their centre lines do not."""
+    distance = cv2.distanceTransform((~skeletonize(vessels > 127)).astype(np.uint8), cv2.DIST_L2, 5)
+    return cv2.convertScaleAbs(ramp(distance, _RIDGE_PX + 1, _RIDGE_PX - 1), alpha=255)
 
 
-def _crop(rng: Generator, item: Item) -> tuple[Array, Array]:
+def _crop(rng: Generator, item: Item, ridges: Array | None) -> tuple[Array, Array]:
     focus = next(iter(item.layers.values())) if item.layers and rng.random() < 0.6 else item.retina
-    marked = above(focus[::4, ::4], 127)
-    spots = cv2.findNonZero(marked if marked.any() else item.retina[::4, ::4])
-    centre = spots.reshape(-1, 2)[rng.integers(len(spots))] * 4 + rng.uniform(-40, 40, 2)
-    linear = any_turn(rng, log_uniform(rng, 0.75, 1.3))
-    matrix = np.column_stack([linear, np.array(_CROP) / 2 - linear @ centre])
-
-    def warp(image: Array, flags: int = cv2.INTER_LINEAR) -> Array:
-        return cv2.warpAffine(image, matrix, _CROP, flags=flags)
-
-    blank = np.zeros(_CROP, np.uint8)
-    vessels, blood = (warp(item.layers[label]) if label in item.layers else blank for label in MAPS["vessels"])
-    scene = Scene(warp(item.rgb).astype(np.float32), blank.copy(), above(warp(item.retina), 254), item.px_per_mm)
+    zoom = log_uniform(rng, 0.8, 1.25) if item.finding or rng.random() < 0.9 else log_uniform(rng, 1.25, 2.8)
+    shot, blank = crop_shot(rng, focus, _CROP, zoom), np.zeros(_CROP, np.uint8)
+    vessels, blood = (blank if mask is None else shot.image(mask) for mask in (ridges, item.layers.get("hemorrhage")))
+    scene = shot.scene(item)
+    sure, scar, scene.kinds = ~scene.mask(Kind.UNCERTAIN), scene.mask(Kind.SCAR), blank.copy()
     if "hemorrhage" not in item.layers and rng.random() < 0.2:
         lesions.bleed(rng, scene, scene.spot(rng), item.px_per_mm * log_uniform(rng, 0.1, 0.9))
     if rng.random() < 0.1:  # a tumor's glow, with the real vessels still running over it
@@ -91,9 +83,7 @@ def _crop(rng: Generator, item: Item) -> tuple[Array, Array]:
     clear = rng.uniform(0.55, 1.0) if rng.random() < 0.4 else 1.0
     scene.rgb = (scene.rgb * clear + veil * (1 - clear)) * np.exp(rng.normal(0, 0.1, 3)).astype(np.float32)
 
-    sure = cv2.compare(warp(item.kinds, cv2.INTER_NEAREST), int(Kind.UNCERTAIN), cv2.CMP_NE)
-    drawn = cv2.compare(scene.kinds, int(Kind.HEMORRHAGE), cv2.CMP_EQ)
-    bare = cv2.compare(scene.kinds, int(Kind.RETINA), cv2.CMP_EQ)
+    drawn, bare = scene.mask(Kind.HEMORRHAGE), scene.mask(Kind.RETINA)
     maps = [vessels & bare & scene.retina, (blood & bare | drawn) & scene.retina]
-    trust = [sure if "vessels" in item.covers else blank, sure if "hemorrhage" in item.covers else blank]
+    trust = [sure if "vessels" in item.covers else blank, sure if "hemorrhage" in item.covers else scar | drawn]
     return scene.picture(), resized(np.dstack(maps + trust), (_CROP[0] // STRIDE, _CROP[1] // STRIDE)) / 255

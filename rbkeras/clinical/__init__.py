@@ -1,0 +1,1 @@
+"""Scale, measurements, grouping rules and change. Pure functions, which touch no file."""

@@ -1,0 +1,47 @@
+"""From an exam's lesions and what was given to its group. This is the one way to a group."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rbkeras.clinical.assessment import assess
+from rbkeras.clinical.measure import measure
+from rbkeras.clinical.names import name_lesions
+from rbkeras.clinical.neighbours import borrow
+from rbkeras.clinical.photo import grade_photo
+from rbkeras.clinical.scale import choose_scale
+from rbkeras.clinical.tree import Node
+from rbkeras.core.patient import Exam
+from rbkeras.core.photo import Photo
+from rbkeras.core.settings import Settings
+from rbkeras.core.source import Side
+from rbkeras.imaging.mosaic import Mosaic, build_mosaics
+
+_MISSED = "another photo of this eye shows a tumor at a place in this one"
+
+
+def grade_exam(
+    exam: Exam, settings: Settings = Settings(), mosaics: Sequence[Mosaic] | None = None, tree: Node | None = None
+) -> Exam:
+    """The exam with each lesion sized and named, each photo graded, and its assessment.
+
+    `mosaics` say which of its gradable photos register to each other. Without them, none does.
+    """
+    photos = exam.gradable
+    mosaics = build_mosaics(len(photos), lambda *_: None) if mosaics is None else mosaics
+    own_scales = [choose_scale(photo, settings) for photo in photos]
+    measured = list(photos)
+    for mosaic in mosaics:
+        for index in mosaic.to_root:
+            photo, borrowed = photos[index], borrow(index, mosaic, photos, own_scales)
+            if not photo.tumors and borrowed.shows_tumor_in(photo):
+                photo = replace(photo, doubts=(*photo.doubts, _MISSED))
+            measured[index] = measure(photo, choose_scale(photo, settings, borrowed.scale), exam.side, borrowed)
+    named, tumors = name_lesions(measured, mosaics)
+    graded = iter([grade_photo(photo, tree) for photo in named])
+    exam = replace(exam, photos=tuple(next(graded) if photo.frame else photo for photo in exam.photos))
+    return replace(exam, assessment=assess(exam, tumors, by_tree=tree is not None))
+
+
+def grade_alone(photo: Photo, side: Side | None, settings: Settings = Settings(), tree: Node | None = None) -> Photo:
+    """A photo as an exam of its own."""
+    return grade_exam(Exam(photo.name, side, (photo,)), settings, tree=tree).photos[0]

@@ -1,0 +1,113 @@
+"""One photo, with all that is known of it so far. Its coordinates are pixels of its view."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from rbkeras.core.classes import SEED_LABELS
+from rbkeras.core.geometry import Array, Box, Circle, Placement, Point
+from rbkeras.core.lesion import Lesion
+from rbkeras.core.source import Source
+
+Status = Literal["ok", "ungradable", "unreadable"]
+Finding = Literal["tumor", "suspicious", "other", "scar", "none"]
+FINDINGS: tuple[Finding, ...] = ("none", "scar", "other", "suspicious", "tumor")  # least urgent first
+
+
+@dataclass(frozen=True)
+class Scale:
+    mm_per_px: float
+    source: Literal["user", "disc", "other-photo", "field"]
+    uncertainty: float  # as a share of any length
+    basis: str
+
+
+@dataclass(frozen=True)
+class Grade:
+    scheme: str
+    group: str | None
+    rule: str
+    photo: str | None = None
+    could_be: tuple[str, ...] = ()
+    at_least: bool = False  # something that the photos lack could raise it
+
+
+@dataclass(frozen=True)
+class Frame:
+    """How a gradable photo lies in its view, and what it has in sight."""
+
+    placement: Placement
+    field: Circle
+    retina: tuple[float, ...]  # the outline of all that is lit
+    retina_px: float
+    visible_share: float | None = None  # of that, the part that shows the retina's detail
+    narrow_field_mm: float | None = None  # the field's width, where the model sees that the lens was a narrow one
+
+    def shows(self, points: Array) -> bool:
+        """Whether all of these places lie on the lit retina."""
+        retina = np.reshape(np.array(self.retina, np.float32), (-1, 2))
+        margin_px = 0.005 * self.field.diameter_px
+        return all(cv2.pointPolygonTest(retina, point, True) > margin_px for point in points.tolist())
+
+
+@dataclass(frozen=True)
+class Photo:
+    source: Source
+    status: Status = "ok"
+    reason: str | None = None
+    pixels: str | None = None  # a digest
+
+    # From the model, or from a person's corrections.
+    frame: Frame | None = None
+    lesions: tuple[Lesion, ...] = ()  # within a class, the largest first
+    disc: Circle | None = None
+    disc_cut: bool = False
+    fovea: Point | None = None
+    boxes: tuple[Box, ...] = ()
+    doubts: tuple[str, ...] = ()  # signs of a tumor that is not outlined
+    looks: Literal["healthy", "scarred", "diseased"] | None = None  # the picture as a whole, whatever is outlined
+    searched_for_seeds: bool = False
+    corrected: bool = False
+
+    # From grade_exam.
+    scale: Scale | None = None
+    fovea_estimate: Point | None = None
+    finding: Finding | None = None
+    grade: Grade | None = None
+    features: dict[str, float | None] = field(default_factory=dict)
+
+    # The files that were written for it, within the output folder.
+    masks: dict[str, str] = field(default_factory=dict)
+    pictures: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @property
+    def framed(self) -> Frame:
+        """For code that is given gradable photos only."""
+        assert self.frame is not None
+        return self.frame
+
+    def of(self, *labels: str) -> tuple[Lesion, ...]:
+        return tuple(lesion for lesion in self.lesions if lesion.label in labels)
+
+    @property
+    def tumors(self) -> tuple[Lesion, ...]:
+        return self.of("tumor")
+
+    @property
+    def seeds(self) -> tuple[Lesion, ...]:
+        return self.of(*SEED_LABELS)
+
+    @property
+    def tumor_share(self) -> float:
+        """Of the retina in view."""
+        return round(sum(tumor.area_px for tumor in self.tumors) / self.framed.retina_px, 3)
+
+
+def refused(source: Source, status: Status, cause: str) -> Photo:
+    return Photo(source, status, f"{cause[0].upper()}{cause[1:]}.")

@@ -1,1 +1,0 @@
-"""From pixels to millimetres to groups."""

@@ -1,0 +1,1 @@
+"""Algorithms on pixels that need no network: field, view, registration, mixture, rays."""

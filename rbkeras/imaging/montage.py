@@ -1,0 +1,34 @@
+"""Photos that register, blended into one picture."""
+
+from collections.abc import Callable, Sequence
+
+import cv2
+import numpy as np
+
+from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, lit_part
+from rbkeras.imaging.mosaic import Mosaic
+from rbkeras.imaging.sphere import Warp, shift
+
+_SIDE_PX, _FIELD_PX = 1280, 560
+
+
+def draw_montage(
+    mosaic: Mosaic, fields: Sequence[Circle], view: Callable[[int], Array]
+) -> tuple[Array, dict[int, Warp]]:
+    """The montage around its most central photo, and the warp from each photo's view into it."""
+    photos = list(mosaic.to_root)
+    centres = np.array([mosaic.to_root[photo](fields[photo].xy) for photo in photos])
+    middle = photos[int(np.linalg.norm(centres - centres.mean(0), axis=1).argmin())]
+    onto = shift(fields[middle], Circle(_SIDE_PX / 2, _SIDE_PX / 2, _FIELD_PX))
+    warps = {photo: mosaic.between(photo, middle).then(onto) for photo in photos}
+    rims = np.concatenate([warps[photo](fields[photo].outline()) for photo in photos]).clip(0, _SIDE_PX)
+    corner, size = rims.min(0), np.ptp(rims, axis=0).astype(int)
+    crop = shift(Circle.around(corner, 1e4), Circle(0, 0, 1e4))
+    warps = {photo: warp.then(crop) for photo, warp in warps.items()}
+
+    total = np.zeros((size[1], size[0], 4), np.float32)
+    for photo, warp in warps.items():
+        rgb = view(photo)
+        weight = (cv2.distanceTransform(lit_part(rgb, 8, 3), cv2.DIST_L2, 3) / VIEW_SIZE[1]) ** 3
+        total += warp.image(cv2.merge([*(plane * weight for plane in cv2.split(rgb)), weight]), (size[0], size[1]))
+    return (total[..., :3] / (total[..., 3:] + 1e-12)).astype(np.uint8), warps

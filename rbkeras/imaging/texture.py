@@ -1,0 +1,54 @@
+"""What two photos of one eye have in common: the retina's detail, without their lighting."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, all_filled, lit_part, resized
+from rbkeras.imaging.sphere import Rotation, Warp, shift
+
+FINE, COARSE = (320, 240), (107, 80)
+
+
+@dataclass(frozen=True, eq=False)
+class Texture:
+    """A view's fine detail with its lighting taken out, so that a faint vessel counts like a bright edge."""
+
+    detail: Array
+    mask: Array
+    field: Circle
+    bare: "Texture | None" = None  # the same without its tumors
+
+    @cached_property
+    def coarse(self) -> Array:
+        return resized(cv2.GaussianBlur(self.detail, (0, 0), 1.5), COARSE)
+
+
+def texture_of(view_rgb: Array, field: Circle, tumors: Sequence[Array] = ()) -> Texture:
+    """`tumors` are outlines in the view."""
+    small = resized(view_rgb, FINE)
+    mask = lit_part(small, 6, 6)
+    weight = mask.astype(np.float32) / 255
+    grey = np.log(cv2.transform(small, np.array([[0.3, 0.7, 0]])).astype(np.float32) + 15)
+
+    def smooth(image: Array, sigma: float) -> Array:
+        return cv2.GaussianBlur(image * weight, (0, 0), sigma) / (cv2.GaussianBlur(weight, (0, 0), sigma) + 1e-3)
+
+    band = smooth(grey, 1.0) - smooth(grey, 4.0)
+    detail = band / (np.sqrt(smooth(band**2, 8.0)) + 0.012) * weight
+    bare = None
+    if len(tumors):
+        bare = texture_of(cv2.copyTo(view_rgb, ~all_filled(tumors, VIEW_SIZE)), field)
+    return Texture(detail, mask, _texture_field(field), bare)
+
+
+def between_views(rotation: Rotation, start: Circle, end: Circle) -> Warp:
+    """A rotation that was found between two textures, as the warp between their views, which have these fields."""
+    return shift(start, _texture_field(start)).then(Warp((rotation,))).then(shift(_texture_field(end), end))
+
+
+def _texture_field(field: Circle) -> Circle:
+    return field.resized(FINE[0] / VIEW_SIZE[0])

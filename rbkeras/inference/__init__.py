@@ -1,1 +1,0 @@
-"""Model bundles, their runners, and the findings made from their outputs."""

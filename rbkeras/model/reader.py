@@ -1,0 +1,95 @@
+"""One photo's way through the model, from pixels to lesions."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from rbkeras.core.classes import LESION_LABELS
+from rbkeras.core.geometry import VIEW_SIZE, Array, View, all_filled
+from rbkeras.core.labels import Labels
+from rbkeras.core.photo import Photo, refused
+from rbkeras.core.source import Source
+from rbkeras.imaging.labelled import label_masks, with_labels
+from rbkeras.imaging.regions import with_vessel_shares
+from rbkeras.model.bundle import Bundle
+from rbkeras.model.finder import Masks, find, soft_mask
+from rbkeras.model.lesions import outline_lesions, tumor_probability
+from rbkeras.model.networks import Networks
+from rbkeras.model.paper import PaperNetworks
+from rbkeras.model.runner import Runner
+from rbkeras.model.screening import Screener, Screening
+from rbkeras.model.seeds import accept_seeds, seed_candidates
+
+# Blur changes a small lesion's size and look beyond use. A tumor over this share of the field is plain all the same.
+_PLAIN_THROUGH_BLUR = 1 / 3
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A photo with the pictures behind it, which are too large to keep for a whole batch."""
+
+    photo: Photo
+    view: View | None = None
+    masks: Masks = field(default_factory=dict)
+
+
+class Reader:
+    """Threads may share one."""
+
+    def __init__(self, bundle: Bundle, runner: Runner) -> None:
+        self.networks = (PaperNetworks if "paper" in bundle.parts else Networks)(bundle, runner)
+        self.screen, self._bundle = Screener(bundle), bundle
+
+    def read(self, source: Source, rgb: Array, labels: Labels | None = None) -> Reading:
+        """`labels` are a person's corrections. Seeds are looked for if the photo shows a tumor or a cloud."""
+        screening = self.screen(rgb)
+        view = screening.view
+        if view is None or (screening.hopeless and not labels):
+            return _refusal(source, screening)
+        if labels and labels.verdict == "rejected":
+            return Reading(refused(source, "ungradable", "its outlines were rejected in review"), view)
+        photo, masks = find(source, view, self.networks.ask_all(view), self._bundle.thresholds)
+        photo = replace(photo, frame=replace(photo.framed, visible_share=screening.visible_share))
+        if labels:
+            corrected = label_masks(labels, view)
+            photo, masks = with_labels(photo, labels, corrected, view), masks | corrected
+        if screening.fault and not (_is_plain(masks, view) or any(t.author == "person" for t in photo.tumors)):
+            return _refusal(source, screening, masks)
+        if "vessels" in masks:
+            photo = with_vessel_shares(photo, masks["vessels"])
+        if photo.of("tumor", "seed_cloud"):
+            photo = self.search_for_seeds(photo, view, masks)
+        return Reading(photo, view, masks)
+
+    def segment(self, source: Source, rgb: Array) -> Reading:
+        """The same tumor masks as `read` gives, by the refiner alone."""
+        screening = self.screen(rgb)
+        if screening.view is None or screening.hopeless:
+            return _refusal(source, screening)
+        view, maps = screening.view, self.networks.refine(screening.view).maps
+        masks = outline_lesions(maps, view, self._bundle.thresholds)
+        if screening.fault and not _is_plain(masks, view):
+            return _refusal(source, screening, masks)
+        return Reading(Photo(source), view, {"tumor": masks["tumor"], "soft": soft_mask(tumor_probability(maps), view)})
+
+    def search_for_seeds(self, photo: Photo, view: View, masks: Masks | None = None) -> Photo:
+        """Runs the seed detector alone."""
+        if photo.searched_for_seeds or "seeds" not in self._bundle.parts:
+            return photo
+        masks = masks or {label: all_filled((x.points for x in photo.of(label)), VIEW_SIZE) for label in LESION_LABELS}
+        seeds = accept_seeds(seed_candidates(self.networks.runner, view, masks, photo.disc), self._bundle.thresholds)
+        return replace(photo, lesions=(*photo.lesions, *seeds), searched_for_seeds=True)
+
+
+def _is_plain(masks: Masks, view: View) -> bool:
+    diseased = masks["tumor"] | masks["seed_cloud"]
+    return bool(
+        masks["tumor"].any() and np.count_nonzero(diseased) > _PLAIN_THROUGH_BLUR * np.count_nonzero(view.retina)
+    )
+
+
+def _refusal(source: Source, screening: Screening, masks: Masks | None = None) -> Reading:
+    hint = "; what shows through may be a tumor" if masks and masks["tumor"].any() else ""
+    return Reading(
+        refused(source, "ungradable", f"{screening.fault}{hint}"), None if screening.hopeless else screening.view
+    )

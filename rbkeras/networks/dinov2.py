@@ -1,0 +1,131 @@
+"""DINOv2-small, the frozen encoder of the refiner's second path.
+
+Each norm's gain and each layer scale is folded into the dense layer beside it, so that the whole encoder is a table
+of positions and 49 dense layers. A bundle holds them once, as 8-bit integers in a LiteRT file.
+"""
+
+import cv2
+import keras
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from keras import layers, ops
+
+from rbkeras.core.geometry import Array
+from rbkeras.core.networks import FEATURE_LIMIT, FEATURE_SHAPE, INPUT_SIZES
+from rbkeras.networks.contrast import Tensor
+from rbkeras.networks.hub import download_weights
+
+REPOSITORY = "facebook/dinov2-small"
+CREDIT = f"Frozen encoder: {REPOSITORY} (Oquab et al. 2023, Apache-2.0)."
+_ROWS, _COLUMNS = FEATURE_SHAPE[:2]
+_TOKENS = _ROWS * _COLUMNS + 1  # the class token comes first
+_PATCH_PX, _WIDTH, _HEADS, _BLOCKS = 14, 384, 6, 12
+_TAPPED_BLOCKS = (4, 8, 10, 12)
+_MEAN, _DEVIATION = np.array([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]], np.float32)
+
+
+class _Positions(layers.Layer):
+    """Puts the class token before the patches, and adds each token's position."""
+
+    def build(self, _: object) -> None:
+        self.table = self.add_weight((1, _TOKENS, _WIDTH), "zeros", name="table")
+
+    def call(self, patches: Tensor) -> Tensor:
+        return ops.pad(patches, ((0, 0), (1, 0), (0, 0))) + self.table
+
+
+def build_encoder() -> keras.Model:
+    """The refiner's picture in; the normed patches of four blocks out, side by side."""
+    width, height = INPUT_SIZES["refiner"]
+    images = keras.Input((height, width, 3))
+    x = (ops.image.resize(images, (_ROWS * _PATCH_PX, _COLUMNS * _PATCH_PX)) - _MEAN) / _DEVIATION
+    x = ops.transpose(ops.reshape(x, (-1, _PATCH_PX, _COLUMNS, _PATCH_PX * 3)), (0, 2, 1, 3))
+    x = _Positions()(layers.Dense(_WIDTH)(ops.reshape(x, (-1, _TOKENS - 1, _PATCH_PX**2 * 3))))
+    normed, taps = _norm(x), []
+    for block in range(1, _BLOCKS + 1):
+        x = x + layers.Dense(_WIDTH)(_attend(layers.Dense(3 * _WIDTH)(normed)))
+        x = x + layers.Dense(_WIDTH)(layers.Dense(4 * _WIDTH, _gelu)(_norm(x)))
+        normed = _norm(x)
+        taps += [normed[:, 1:]] if block in _TAPPED_BLOCKS else []
+    features = ops.clip(ops.reshape(ops.concatenate(taps, -1), (-1, *FEATURE_SHAPE)), -FEATURE_LIMIT, FEATURE_LIMIT)
+    return keras.Model(images, features, name="encoder", trainable=False)
+
+
+def _norm(x: Tensor) -> Tensor:
+    centred = x - ops.mean(x, -1, keepdims=True)
+    return centred * ops.rsqrt(ops.mean(centred * centred, -1, keepdims=True) + 1e-6)
+
+
+def _gelu(x: Tensor) -> Tensor:
+    return ops.gelu(x, approximate=True)  # LiteRT has no complementary error function
+
+
+def _attend(projected: Tensor) -> Tensor:
+    heads = ops.transpose(ops.reshape(projected, (-1, _TOKENS, 3 * _HEADS, _WIDTH // _HEADS)), (0, 2, 1, 3))
+    queries, keys, values = ops.split(heads, 3, 1)
+    attended = ops.matmul(ops.softmax(ops.matmul(queries, ops.transpose(keys, (0, 1, 3, 2)))), values)
+    return ops.reshape(ops.transpose(attended, (0, 2, 1, 3)), (-1, _TOKENS, _WIDTH))
+
+
+def published_weights() -> list[Array]:
+    """From the model hub, in the order of the encoder's weights."""
+    tensors = download_weights(REPOSITORY)
+    positions = tensors["embeddings.position_embeddings"][0]
+    side = round(np.sqrt(len(positions) - 1))
+    planes = positions[1:].reshape(side, side, _WIDTH).transpose(2, 0, 1)
+    grid = np.dstack([cv2.resize(plane, (_COLUMNS, _ROWS), interpolation=cv2.INTER_CUBIC) for plane in planes])
+    table = np.vstack([positions[:1] + tensors["embeddings.cls_token"][0], grid.reshape(-1, _WIDTH)])
+    patch = "embeddings.patch_embeddings.projection"
+    weights = [tensors[f"{patch}.weight"].transpose(2, 3, 1, 0).reshape(-1, _WIDTH), tensors[f"{patch}.bias"]]
+    weights.append(table[None])
+    for block in range(_BLOCKS):
+        prefix = f"encoder.layer.{block}."
+        weights += _folded({name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)})
+    return weights
+
+
+def _folded(block: dict[str, Array]) -> list[Array]:
+    def after_norm(dense: str, norm: str, gain: float = 1.0) -> list[Array]:
+        kernel, bias = block[f"{dense}.weight"].T * gain, block[f"{dense}.bias"] * gain
+        return [block[f"{norm}.weight"][:, None] * kernel, block[f"{norm}.bias"] @ kernel + bias]
+
+    def before_scale(dense: str, scale: str) -> list[Array]:
+        return [
+            block[f"{dense}.weight"].T * block[f"{scale}.lambda1"],
+            block[f"{dense}.bias"] * block[f"{scale}.lambda1"],
+        ]
+
+    gains = {"query": (_WIDTH / _HEADS) ** -0.5, "key": 1.0, "value": 1.0}
+    projections = [after_norm(f"attention.attention.{name}", "norm1", gain) for name, gain in gains.items()]
+    return [
+        *(np.concatenate(parts, -1) for parts in zip(*projections, strict=True)),
+        *before_scale("attention.output.dense", "layer_scale1"),
+        *after_norm("mlp.fc1", "norm2"),
+        *before_scale("mlp.fc2", "layer_scale2"),
+    ]
+
+
+def bundled_weights(litert: bytes) -> list[Array]:
+    """Read back from a bundle's LiteRT file, so that an export needs no download and no second copy."""
+    model = schema.ModelT.InitFromPackedBuf(litert, 0)
+    graph = model.subgraphs[0]
+
+    def constant(index: int) -> Array:
+        tensor = graph.tensors[index]
+        data = model.buffers[tensor.buffer].data
+        if tensor.type == schema.TensorType.INT8:
+            return np.asarray(data.view(np.int8).reshape(tensor.shape).T * tensor.quantization.scale)
+        return np.asarray(data.view(np.float32).reshape(tensor.shape))
+
+    weights = [
+        constant(index)
+        for operator in graph.operators
+        if model.operatorCodes[operator.opcodeIndex].builtinCode == schema.BuiltinOperator.FULLY_CONNECTED
+        for index in operator.inputs[1:]
+    ]
+    (table,) = (
+        constant(index)
+        for index, tensor in enumerate(graph.tensors)
+        if model.buffers[tensor.buffer].data is not None and np.prod(tensor.shape) == _TOKENS * _WIDTH
+    )
+    return [*weights[:2], table.reshape(1, _TOKENS, _WIDTH), *weights[2:]]

@@ -1,0 +1,62 @@
+"""The masks and views that a run writes for each photo, and reading a view back."""
+
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from rbkeras.core.geometry import VIEW_SIZE, Array, View, above, brightest, resized
+from rbkeras.core.photo import Photo
+from rbkeras.io.files import write_bytes
+from rbkeras.io.photos import read_photo
+from rbkeras.io.pixels import encode, needed, write_image
+from rbkeras.model.reader import Reading
+from rbkeras.study.folder import file_stem
+
+_PAGE_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 82)
+
+
+def write_reading(folder: Path, reading: Reading) -> Photo:
+    """The reading's photo, with the names of its files."""
+    photo, view = reading.photo, reading.view
+    if view is None:
+        return photo
+    pictures = {"view": write_view(folder, photo.name, view)}
+    if not reading.masks:
+        return replace(photo, pictures=pictures)
+    stem, masks = file_stem(photo.name), dict(reading.masks)
+    pictures |= {"soft": f"views/{stem}.soft.png", "lossless": f"views/{stem}.view.png"}
+    write_image(folder / pictures["soft"], resized(masks.pop("soft"), (VIEW_SIZE[0] // 8, VIEW_SIZE[1] // 8)))
+    write_image(folder / pictures["lossless"], view.rgb)
+    names = {
+        label: write_mask(folder, photo.name, label, view.placement.mask_to_photo(masks[label])) for label in masks
+    }
+    return replace(photo, masks=names, pictures=pictures)
+
+
+def write_mask(folder: Path, photo: str, label: str, mask: Array) -> str:
+    name = f"masks/{file_stem(photo)}.{label}.png"
+    write_bytes(folder / name, encode(mask, ".png") if cv2.hasNonZero(mask) else _blank(mask.shape))
+    return name
+
+
+def write_view(folder: Path, photo: str, view: View) -> str:
+    """The small copy that pages show."""
+    name = f"views/{file_stem(photo)}.jpg"
+    write_bytes(folder / name, encode(view.rgb, ".jpg", *_PAGE_JPEG))
+    return name
+
+
+def read_view(folder: Path, photo: Photo) -> View:
+    """The very pixels that the networks saw. Release 0.2.0 kept only the small copy."""
+    file = folder / photo.pictures.get("lossless", photo.pictures["view"])
+    with needed(file, "Run predict again to restore it."):
+        rgb = read_photo(file)
+    return View(rgb, above(brightest(rgb), 0), photo.framed.field, photo.framed.placement)
+
+
+@lru_cache(maxsize=8)
+def _blank(shape: tuple[int, ...]) -> bytes:
+    return encode(np.zeros(shape, np.uint8), ".png")

@@ -1,1 +1,0 @@
-"""Image algorithms that need no network."""
