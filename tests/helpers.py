@@ -1,5 +1,6 @@
 """Drawn inputs, and the command line as a user runs it."""
 
+import io
 import json
 import os
 import subprocess
@@ -9,6 +10,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PIL import Image
+from pydicom import Dataset, uid
+from pydicom.dataset import FileMetaDataset
+from pydicom.encaps import encapsulate
+from pydicom.pixels import convert_color_space
 
 from rbkeras.core.geometry import outlines
 from rbkeras.drawing import lesions
@@ -36,6 +41,33 @@ def run(*arguments, status=0, **options):
 def write_photo(path, rgb, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(rgb).save(path, **options)
+    return path
+
+
+def write_dicom(path, pixels, how="RGB", **tags):
+    data = Dataset()
+    data.file_meta = FileMetaDataset()
+    data.SOPClassUID, data.SOPInstanceUID = uid.SecondaryCaptureImageStorage, uid.generate_uid()
+    data.PatientName, data.PatientID, data.PatientBirthDate = "Testchild^Zed", "MRN774411", "20240229"
+    data.StudyInstanceUID, data.ImageLaterality = "1.2.3", "R"
+    if how == "YBR":
+        data.set_pixel_data(convert_color_space(pixels, "RGB", "YBR_FULL"), "YBR_FULL", 8)
+    elif how == "16 bits":
+        data.set_pixel_data(pixels.astype(np.uint16) * 257, "RGB", 16)
+    else:
+        data.set_pixel_data(pixels, "RGB", 8)
+    if how == "planar":
+        data.PlanarConfiguration, data.PixelData = 1, pixels.transpose(2, 0, 1).tobytes()
+    elif how == "JPEG":
+        stream = io.BytesIO()
+        Image.fromarray(pixels).save(stream, "JPEG", quality=95, subsampling=1)
+        data.PixelData, data.PhotometricInterpretation = encapsulate([stream.getvalue()]), "YBR_FULL_422"
+        data.file_meta.TransferSyntaxUID = uid.JPEGBaseline8Bit
+    elif isinstance(how, uid.UID):
+        data.compress(how)
+    data.update(tags)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    data.save_as(path, enforce_file_format=True)
     return path
 
 

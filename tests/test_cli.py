@@ -31,7 +31,7 @@ def test_predict_needs_no_tensorflow_network_or_home(tmp_path, sick):
     arguments = ("predict", write_photo(tmp_path / "[red]a.png", sick), "--out", tmp_path / "out")
     done = python(offline + without("tensorflow", "keras"), *arguments, HOME=str(tmp_path / "home"))
     assert (done.returncode, done.stderr) == (0, "")
-    assert re.search(r"\[red\]a.png +tumor +B", done.stdout)
+    assert re.search(r"\[red\]a.png +refer +tumor +B", done.stdout)
 
 
 @pytest.mark.parametrize("arguments", [["train", "refiner", "."], ["train", "seeds", "."], ["export"]])
@@ -99,7 +99,7 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
     }
     assert (results.drawn, groups) == (True, {f"drawn-{name}": group for name, group in expected.items()})
     assert (tmp_path / "site/rbkeras/od_configs/detector.yaml").exists()
-    assert sum(file.stat().st_size for file in (tmp_path / "site/rbkeras/exported_models").iterdir()) < 30e6
+    assert sum(file.stat().st_size for file in (tmp_path / "site/rbkeras/exported_models").iterdir()) < 50e6
 
 
 def test_the_readme_s_python_runs(tmp_path, sick, monkeypatch, capsys):

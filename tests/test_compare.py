@@ -9,11 +9,10 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 import rbkeras
-from rbkeras.core.geometry import VIEW_SIZE, outlines
+from rbkeras.core.geometry import VIEW_SIZE, caliper_px, outlines
 from rbkeras.drawing import tumors
 from rbkeras.drawing.cases import at_mm, drawn_eye, glance
 from rbkeras.drawing.scene import Kind
-from rbkeras.core.geometry import caliper_px
 from rbkeras.imaging.difference import reconcile
 from rbkeras.imaging.view import make_view
 

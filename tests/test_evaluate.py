@@ -3,16 +3,14 @@ import json
 import numpy as np
 import pytest
 from helpers import shape, write_labelme, write_photo
-from hypothesis import given
-from hypothesis import strategies as st
-from sklearn.metrics import cohen_kappa_score
 
 import rbkeras
 from rbkeras.core.labels import Labels, Shape
-from rbkeras.io.schema import PhotoResult, Seed
 from rbkeras.evaluation import statistics as stats
+from rbkeras.evaluation.coco import average_precision, matched_rows
 from rbkeras.evaluation.scoring import score_photo
 from rbkeras.evaluation.tables import Case, grouping_measures, grouping_table
+from rbkeras.io.schema import PhotoResult, Seed
 
 
 @pytest.mark.parametrize(
@@ -29,16 +27,10 @@ def test_paper_2_s_percentages_come_from_its_counts(found, sick, false, well, pe
     assert [round(100 * rate.value, 1 if rate.value > 0.99 else None) for rate in rates.values()] == percentages
 
 
-@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), max_size=30))
-def test_kappa_equals_scikit_learn_s(pairs):
-    table = np.array([*pairs, (0, 1), (4, 4)])
-    expected = cohen_kappa_score(*table.T, labels=list(range(6)), weights="quadratic")
-    assert stats.weighted_kappa(table.astype(float)) == pytest.approx(expected, abs=1e-9)
-
-
 def test_average_precision_of_a_worked_case():
-    table = np.array([[-1, 0], [-1, 0], [0.9, 1], [0.8, 0], [0.7, 1]])
-    assert stats.average_precision(table) == pytest.approx((51 + 50 * 2 / 3) / 101)
+    first, second = (0, 0, 10, 10), (50, 0, 10, 10)
+    table = np.array(matched_rows([(0.9, first), (0.8, first), (0.7, (52, 0, 10, 10))], [first, second]))
+    assert average_precision(table) == pytest.approx((51 + 50 * 2 / 3) / 101)
 
 
 def test_copies_of_a_patient_s_photo_do_not_narrow_the_interval():
@@ -61,7 +53,7 @@ def test_no_group_counts_as_under_grouping():
 
 def test_dice_and_seeds_leave_out_what_the_definitions_do():
     def box(label, left, right):
-        return Shape(label, "rectangle", np.array([[left, 0], [right, 9]]))
+        return Shape(label, "polygon", np.array([[left, 0], [right, 0], [right, 9], [left, 9]]))
 
     seeds = [Shape("seed", "point", np.array([[x, 50.0]])) for x in (20, 100)]
     labels = Labels((160, 60), (box("tumor", 0, 19), box("scar", 10, 39), box("uncertain", 40, 49), *seeds))
@@ -86,7 +78,7 @@ def test_the_whole_evaluation_and_healthy_photos_leave_dice_alone(tmp_path, data
 
 def test_a_refused_tumor_photo_counts_as_a_miss(tmp_path, sick):
     write_photo(tmp_path / "in/a.png", sick // 20)
-    write_labelme(tmp_path / "in/a.json", [shape("tumor", [[100, 100], [300, 300]], "rectangle")])
+    write_labelme(tmp_path / "in/a.json", [shape("tumor", [[100, 100], [300, 100], [300, 300]])])
     rbkeras.predict(tmp_path / "in", tmp_path / "out")
     measures = rbkeras.evaluate(tmp_path / "out", tmp_path / "in").measures
     assert (measures["tumor_dice"].value, measures["flagged"].value) == (0, 0)

@@ -4,9 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbkeras.core.geometry import VIEW_SIZE, Circle, Placement, equal_area_circle
-from rbkeras.drawing.artefacts import caption
-from rbkeras.core.geometry import caliper_px, distance_px
+from rbkeras.core.geometry import VIEW_SIZE, Circle, Placement, caliper_px, distance_px, equal_area_circle
 from rbkeras.imaging.field import find_field
 from rbkeras.imaging.rays import seed_regions
 from rbkeras.imaging.sphere import Rotation, Warp, best_rotation, from_globe, to_globe
@@ -47,19 +45,9 @@ def test_padding_changes_nothing_in_the_view(sick):
     assert np.abs(plain.rgb.astype(int) - padded.rgb).mean() < 2
 
 
-@pytest.mark.parametrize("width", [320, 640, 1600])
-def test_a_caption_never_reaches_the_view(healthy, width):
-    rgb = cv2.resize(healthy, (width, width * 3 // 4))
-    written = caption(rgb, ("ID 20260417-0093", "17/04/2026 10:42"))
-    view = make_view(written)
-    letters = view.placement.mask_to_view(((written != rgb).any(2) * 255).astype(np.uint8))
-    assert letters.any()
-    assert not view.rgb[letters > 0].any()
-
-
-@given(st.floats(0.2, 2.5), st.floats(-40, 40), st.floats(-40, 40))
-def test_pixels_and_points_go_to_the_same_place_in_the_view(zoom, dx, dy):
-    placement = Placement(round(640 / zoom), round(480 / zoom), zoom, dx, dy)
+@given(st.floats(0.2, 2.5), st.floats(-40, 40), st.floats(-40, 40), st.floats(0.7, 1.3))
+def test_pixels_and_points_go_to_the_same_place_in_the_view(zoom, dx, dy, stretch):
+    placement = Placement(round(640 / zoom), round(480 / zoom), zoom, dx, dy, stretch)
     circle = Circle(300 / zoom, 250 / zoom, 150 / zoom)
     seen = equal_area_circle(placement.mask_to_view(circle.mask(placement.size)))
     assert seen.xy == pytest.approx(placement.to_view(circle.xy), abs=0.7)

@@ -8,10 +8,10 @@ from sklearn.mixture import GaussianMixture
 import rbkeras
 from rbkeras.drawing.cases import drawn_eye
 from rbkeras.drawing.scene import Kind
-from rbkeras.io.labelme import read_labelme
-from rbkeras.io.pixels import read_mask
 from rbkeras.imaging.drafts import paper_grey
 from rbkeras.imaging.mixture import fit_histogram, histogram
+from rbkeras.io.labelme import read_labelme
+from rbkeras.io.pixels import read_mask
 
 
 def test_the_histogram_fit_equals_scikit_learn_s_on_the_pixels(sick):

@@ -1,51 +1,21 @@
-import io
 import resource
 import struct
 import zlib
 
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
-from helpers import dice, run, write_photo
+from helpers import dice, run, write_dicom, write_photo
 from PIL import Image
 from pydicom import Dataset, uid
-from pydicom.dataset import FileMetaDataset
-from pydicom.encaps import encapsulate
-from pydicom.pixels import convert_color_space
 
 import rbkeras
 from rbkeras.drawing.artefacts import caption
 from rbkeras.drawing.texture import blur
+from rbkeras.io.identity import find_exams
 from rbkeras.io.photos import read_photo
 from rbkeras.io.sources import find_sources
-
-
-def write_dicom(path, pixels, how="RGB", **tags):
-    data = Dataset()
-    data.file_meta = FileMetaDataset()
-    data.SOPClassUID, data.SOPInstanceUID = uid.SecondaryCaptureImageStorage, uid.generate_uid()
-    data.PatientName, data.PatientID, data.PatientBirthDate = "Testchild^Zed", "MRN774411", "20240229"
-    data.StudyInstanceUID, data.ImageLaterality = "1.2.3", "R"
-    if how == "YBR":
-        data.set_pixel_data(convert_color_space(pixels, "RGB", "YBR_FULL"), "YBR_FULL", 8)
-    elif how == "16 bits":
-        data.set_pixel_data(pixels.astype(np.uint16) * 257, "RGB", 16)
-    else:
-        data.set_pixel_data(pixels, "RGB", 8)
-    if how == "planar":
-        data.PlanarConfiguration, data.PixelData = 1, pixels.transpose(2, 0, 1).tobytes()
-    elif how == "JPEG":
-        stream = io.BytesIO()
-        Image.fromarray(pixels).save(stream, "JPEG", quality=95, subsampling=1)
-        data.PixelData, data.PhotometricInterpretation = encapsulate([stream.getvalue()]), "YBR_FULL_422"
-        data.file_meta.TransferSyntaxUID = uid.JPEGBaseline8Bit
-    elif isinstance(how, uid.UID):
-        data.compress(how)
-    data.update(tags)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    data.save_as(path, enforce_file_format=True)
-    return path
-
 
 SAVERS = {
     "a.JPG": lambda path, rgb: write_photo(path, rgb, quality=92),
@@ -110,7 +80,8 @@ def test_dicom_frames_sides_and_neutral_eyes_without_a_leak(tmp_path, sick, heal
 
 
 @pytest.mark.parametrize(
-    ("spacing", "source"), [(None, "disc"), ([0, 0], "disc"), ([1.0, 1.0], "disc"), ([0.02, 0.02], "user")]
+    ("spacing", "source"),
+    [(None, "disc"), ([0, 0], "disc"), ([1.0, 1.0], "disc"), ([0.03, 0.03], "user"), ([0.045, 0.045], "disc")],
 )
 def test_only_a_believable_pixel_spacing_is_used(tmp_path, analyzer, sick, spacing, source):
     assert analyzer.analyze(write_dicom(tmp_path / "a", sick, PixelSpacing=spacing)).result.scale.source == source
@@ -191,3 +162,71 @@ def test_inputs_past_a_limit_are_refused_under_a_cap_on_memory_and_time(tmp_path
         (["compare", tmp_path / "in", tmp_path / "in"], "40 a visit"),
     ):
         assert f"limit of {limit}" in run(*arguments, "--out", tmp_path / "out", status=2, preexec_fn=cap).stderr
+
+
+@pytest.mark.parametrize(("name", "size"), [("square.png", None), ("oval.png", (512, 512))])
+def test_a_photo_cropped_or_resized_to_a_square_keeps_its_sizes(tmp_path, analyzer, sick, name, size):
+    def squared(image):
+        return cv2.resize(image, size, interpolation=cv2.INTER_AREA) if size else image[:, 80:560]
+
+    plain, changed = analyzer.analyze(sick), analyzer.analyze(write_photo(tmp_path / name, squared(sick)))
+    assert changed.result.tumors[0].diameter_mm == pytest.approx(plain.result.tumors[0].diameter_mm, rel=0.05)
+    assert dice(changed.masks["tumor"], squared(plain.masks["tumor"]) > 127) > 0.95
+
+
+def test_two_fields_in_one_picture_are_refused_by_name(analyzer, healthy, sick):
+    for picture in (np.hstack([healthy, sick]), np.vstack([sick, healthy * 0, healthy])):
+        assert "two or more fields" in analyzer.analyze(picture).result.reason
+
+
+def test_a_jpeg_with_a_hole_is_unreadable_and_one_with_a_little_padding_is_not(tmp_path, analyzer, sick):
+    content = write_photo(tmp_path / "a.jpg", sick).read_bytes()
+    kept = len(content) * 4 // 5
+    (tmp_path / "hole.jpg").write_bytes(content[:kept] + bytes(len(content) - kept - 2) + content[-2:])
+    (tmp_path / "padded.jpg").write_bytes(content[:-2] + bytes(12) + content[-2:])
+    assert [analyzer.analyze(tmp_path / name).result.status for name in ("hole.jpg", "padded.jpg")] == [
+        "unreadable",
+        "ok",
+    ]
+
+
+def test_a_heic_photo_is_read(tmp_path, sick):
+    pillow_heif.from_pillow(Image.fromarray(sick)).save(tmp_path / "a.heic", quality=90)
+    assert np.abs(read_photo(tmp_path / "a.heic").astype(int) - sick).mean() < 3
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "eyes"),
+    [
+        ({"PatientID": ""}, {}, 1),
+        ({}, {"PatientName": "TESTCHILD^Zed^^^"}, 1),
+        ({"PatientID": ""}, {"PatientName": "Other^Child"}, 2),
+        ({}, {"StudyInstanceUID": "1.2.4"}, 2),
+        ({}, {"Laterality": "L"}, 2),
+    ],
+)
+def test_dicom_photos_join_by_study_and_side(tmp_path, sick, first, second, eyes):
+    write_dicom(tmp_path / "a", sick, **first)
+    write_dicom(tmp_path / "b", sick, **first | second)
+    exams = find_exams(find_sources([tmp_path]))
+    assert (len(exams), "in conflict" in "".join(exams[-1].notes)) == (eyes, "Laterality" in second)
+
+
+def test_a_study_s_other_objects_are_passed_over_and_its_tags_are_honoured(tmp_path, sick):
+    side = Dataset()
+    side.CodeValue, side.CodingSchemeDesignator = "8966001", "SCT"
+    squashed = cv2.resize(sick, (640, 458), interpolation=cv2.INTER_AREA)
+    tags = {"ImageLaterality": "", "AnatomicRegionSequence": [side], "PixelAspectRatio": [105, 100]}
+    write_dicom(tmp_path / "in/IM0", squashed, OphthalmicAxialLength=20.0, **tags)
+    for name, kind in (("DOC0", uid.EncapsulatedPDFStorage), ("VID0", uid.VideoPhotographicImageStorage)):
+        write_dicom(tmp_path / "in" / name, sick[:8, :8], SOPClassUID=kind)
+    (tmp_path / "in/DICOMDIR").write_bytes(b"")
+    results = rbkeras.predict(tmp_path / "in/DICOMDIR", tmp_path / "out")
+    assert {entry.path: entry.may_be_photo for entry in results.passed_over} == {
+        "DICOMDIR": False,
+        "DOC0": False,
+        "VID0": True,
+    }
+    (photo,) = results.photos
+    assert (results.eyes[0].side, "20 mm long" in photo.scale.basis) == ("left", True)
+    assert photo.findings.placement.stretch == pytest.approx(1.05, abs=0.005)

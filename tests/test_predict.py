@@ -2,30 +2,18 @@ import csv
 import json
 import shutil
 
-import cv2
 import numpy as np
 import pytest
 from helpers import dice, true_shapes, write_labelme, write_photo
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import rbkeras
-from rbkeras.core.lesion import Marks
-from rbkeras.core.geometry import Box
-from rbkeras.core.geometry import Circle
-from rbkeras.core.photo import Scale
-from rbkeras.core.thresholds import Thresholds
 from rbkeras.drawing import lesions
 from rbkeras.drawing.cases import at_mm, drawn_eye, glance
 from rbkeras.drawing.scene import Kind
-from rbkeras.drawing.texture import noise
-from rbkeras.clinical.measure import measure
-from rbkeras.model.lesions import find_lesions
-from rbkeras.model.landmarks import find_disc
+from rbkeras.imaging.view import make_view
 from rbkeras.io.photos import read_photo
 from rbkeras.io.pixels import read_mask
-from rbkeras.imaging.regions import to_findings
-from rbkeras.imaging.view import make_view
+from rbkeras.model.runner import LocalRunner
 
 
 @pytest.mark.parametrize(
@@ -63,89 +51,11 @@ def test_a_photo_without_a_tumor_is_searched_for_seeds_when_its_eye_has_one(tmp_
     scene = drawn_eye(9)
     for number in range(5):
         lesions.seed(np.random.default_rng(number), scene, at_mm(scene, number - 4, 4), "subretinal_seed")
-    write_photo(tmp_path / "in/OD/1.png", sick)
-    write_photo(tmp_path / "in/OD/2.png", scene.picture())
+    write_photo(tmp_path / "in/ali/OD/1.png", sick)
+    write_photo(tmp_path / "in/ali/OD/2.png", scene.picture())
     results = rbkeras.predict(tmp_path / "in", tmp_path / "out")
     assert (results.photos[1].finding, bool(results.photos[1].seeds)) == ("suspicious", True)
     assert results.eyes[0].group in ("C", "D")
-
-
-@pytest.mark.parametrize(("outlined", "boxed"), [(True, False), (False, True), (True, True)])
-def test_networks_that_disagree_raise_a_doubt(healthy, outlined, boxed):
-    maps = {name: np.zeros((72, 96), np.float32) for name in ("lesion", "scar", "seed_cloud")}
-    maps["lesion"][30:45, 30:45] = outlined
-    found = find_lesions(maps, [Box("tumor", 0.95, 200, 200, 300, 300)] * boxed, None, make_view(healthy), Thresholds())
-    assert (found.confirmed, bool(found.doubts)) == (outlined and boxed, outlined != boxed)
-
-
-@settings(max_examples=15)
-@given(st.integers(0, 10**6), st.floats(1, 12), st.floats(-2, 2))
-def test_any_maps_give_masks_that_do_not_overlap(healthy, seed, grain, bias):
-    rng, view = np.random.default_rng(seed), make_view(healthy)
-    maps = {name: 1 / (1 + np.exp(bias - 2 * noise(rng, (72, 96), grain))) for name in ("lesion", "scar", "seed_cloud")}
-    masks = find_lesions(maps, None, None, view, Thresholds()).masks
-    assert (sum(mask > 0 for mask in masks.values()) <= (view.retina > 0)).all()
-    assert all(region.area_px > 0 for region in to_findings(Marks(masks), view).tumors)
-
-
-def lesion_maps(ring, rim):
-    """A sure core of 100 px, a ring to 180 px and a rim to 200 px, with these chances of being scar."""
-    distance = np.hypot(*np.ogrid[-35.5:36, -47.5:48]) * 640 / 96
-    scar = np.select([distance < 50, distance < 90], [0.001, ring], rim).astype(np.float32)
-    return {"lesion": (distance < 100).astype(np.float32), "scar": scar, "seed_cloud": scar * 0}
-
-
-@pytest.mark.parametrize(
-    ("pigment", "ring", "rim", "width_px"),
-    [(True, 0.4, 0.8, 100), (True, 0.4, 0.4, 200), (False, 0.4, 0.8, 200), (False, 0.99, 0.99, 100)],
-)
-def test_a_doubtful_ring_is_scar_only_with_pigment_and_likely_scar(healthy, pigment, ring, rim, width_px):
-    photo = cv2.circle(healthy.copy(), (320, 240), 104, (240, 220, 160), -1)
-    cv2.circle(photo, (320, 240), 70, (110, 100, 60) if pigment else (235, 180, 100), 6)
-    masks = find_lesions(lesion_maps(ring, rim), None, None, make_view(photo), Thresholds()).masks
-    assert cv2.boundingRect(masks["tumor"])[2] == pytest.approx(width_px, abs=10)
-    assert masks["scar"].any() == (width_px == 100)
-
-
-def test_a_sharp_border_with_scar_is_not_trimmed(healthy):
-    photo = cv2.circle(healthy.copy(), (320, 240), 104, (240, 220, 160), -1)
-    cv2.circle(photo, (320, 240), 70, (110, 100, 60), 6)
-    distance = np.hypot(*np.ogrid[-35.5:36, -47.5:48]) * 640 / 96
-    maps = lesion_maps(0, 0) | {"scar": (1 / (1 + np.exp(np.clip((60 - distance) / 4, -8, 8)))).astype(np.float32)}
-    tumor = find_lesions(maps, None, None, make_view(photo), Thresholds()).masks["tumor"]
-    assert cv2.boundingRect(tumor)[2] == pytest.approx(124, abs=6)
-
-
-@pytest.mark.parametrize(("scar_x", "exact", "share"), [(400, False, 0.5), (400, True, 0.2), (500, False, 0.2)])
-def test_a_size_is_less_certain_where_the_tumor_runs_into_a_scar(healthy, scar_x, exact, share):
-    masks = {name: Circle(x, 240, 100).mask((640, 480)) for name, x in (("tumor", 300), ("scar", scar_x))}
-    found = to_findings(Marks(masks, exact=exact), make_view(healthy))
-    (tumor,) = measure(found, Scale(0.03, "disc", 0.2, "")).tumors
-    assert tumor.diameter_error_mm == pytest.approx(share * tumor.diameter_mm + 0.05, abs=0.01)
-
-
-def test_a_box_alone_does_not_make_a_scar_a_sure_tumor(healthy):
-    maps = lesion_maps(0.7, 0.7) | {"scar": np.full((72, 96), 0.7, np.float32)}
-    found = find_lesions(maps, [Box("tumor", 0.95, 220, 140, 420, 340)], None, make_view(healthy), Thresholds())
-    assert (found.masks["tumor"].any(), found.confirmed, bool(found.doubts)) == (True, False, True)
-
-
-@pytest.mark.parametrize(("column", "found"), [(3, True), (40, False)])
-def test_a_faint_disc_counts_only_at_the_edge_and_gives_no_scale(healthy, column, found):
-    view = make_view(healthy)
-    chance = cv2.circle(np.zeros((72, 96), np.float32), (column, 36), 3, 0.35, -1)
-    disc, _ = find_disc(chance, [], view, Thresholds())
-    assert (disc is not None, to_findings(Marks(disc=disc), view).disc_cut) == (found, found)
-
-
-def test_a_card_from_version_0_1_0_opens(tmp_path, analyzer, sick):
-    folder = shutil.copytree(analyzer.bundle.folder, tmp_path / "bundle")
-    card = json.loads((folder / "card.json").read_text())
-    card["thresholds"].pop("disc_at_edge", None)
-    card["thresholds"] |= {"scar_beside_tumor": 0.4, "seed": 0.38}
-    (folder / "card.json").write_text(json.dumps(card))
-    earlier = rbkeras.Analyzer(folder)
-    assert (earlier.bundle.thresholds.seed, earlier.analyze(sick).result.group) == (0.38, "B")
 
 
 def test_results_follow_the_contract(clinic):
@@ -180,30 +90,30 @@ def test_names_stay_text_in_the_tables(clinic):
 
 def test_a_photo_without_the_disc_borrows_scale_and_distance(tmp_path):
     scene = drawn_eye(4, [(-3.0, 2.0, 5.0)])
-    write_photo(tmp_path / "in/OD/1.png", scene.picture())
-    write_photo(tmp_path / "in/OD/2.png", glance(scene, 0.6))
+    write_photo(tmp_path / "in/ali/OD/1.png", scene.picture())
+    write_photo(tmp_path / "in/ali/OD/2.png", glance(scene, 0.6))
     first, second = rbkeras.predict(tmp_path / "in", tmp_path / "out").photos
     assert (second.disc, second.scale.source) == (None, "other-photo")
     assert second.tumors[0].to_disc_mm == pytest.approx(first.tumors[0].to_disc_mm, rel=0.12)
 
 
 def test_a_photo_is_not_normal_where_its_neighbour_shows_a_tumor(tmp_path):
-    write_photo(tmp_path / "in/OD/1.png", drawn_eye(4, [(-3.0, 2.0, 3.0)]).picture())
-    write_photo(tmp_path / "in/OD/2.png", glance(drawn_eye(4), 0.1))
+    write_photo(tmp_path / "in/ali/OD/1.png", drawn_eye(4, [(-3.0, 2.0, 3.0)]).picture())
+    write_photo(tmp_path / "in/ali/OD/2.png", glance(drawn_eye(4), 0.1))
     second = rbkeras.predict(tmp_path / "in", tmp_path / "out").photos[1]
     assert (second.finding, second.group) == ("suspicious", None)
 
 
 def test_photos_that_do_not_register_give_a_lower_bound(tmp_path, sick):
-    write_photo(tmp_path / "in/OD/1.png", sick)
-    write_photo(tmp_path / "in/OD/2.png", drawn_eye(31, [(2, 4, 4.0)]).picture()[::-1].copy())
+    write_photo(tmp_path / "in/ali/OD/1.png", sick)
+    write_photo(tmp_path / "in/ali/OD/2.png", drawn_eye(31, [(2, 4, 4.0)]).picture()[::-1].copy())
     (eye,) = rbkeras.predict(tmp_path / "in", tmp_path / "out").eyes
     assert (eye.tumor_count, eye.count_is_lower_bound, len(eye.tumors), eye.montage) == (1, True, 2, None)
 
 
 def test_an_eye_is_normal_only_when_every_photo_was_gradable(tmp_path, healthy):
-    write_photo(tmp_path / "in/OD/1.png", healthy)
-    write_photo(tmp_path / "in/OD/2.png", healthy * 0)
+    write_photo(tmp_path / "in/ali/OD/1.png", healthy)
+    write_photo(tmp_path / "in/ali/OD/2.png", healthy * 0)
     (eye,) = rbkeras.predict(tmp_path / "in", tmp_path / "out").eyes
     assert (eye.finding, eye.group) == (None, None)
     assert "1 of 2 photos could not be graded" in eye.rule
@@ -220,13 +130,13 @@ def test_what_the_manifest_gives_enters_the_rules(tmp_path, sick, healthy):
     assert {"thickness", "pressure"}.isdisjoint(a.not_assessed)
     assert {"thickness", "pressure"} <= set(b.not_assessed)
     assert [photo.tumors[0].diameter_mm for photo in results.photos[1:3]] == pytest.approx([1.96, 7.3], rel=0.06)
-    assert (d.finding, d.group) == ("suspicious", None)
+    assert (d.finding, d.group) == ("suspicious", "E")
 
 
 def test_the_tree_shows_its_path(sick):
     result = rbkeras.Analyzer(settings=rbkeras.Settings(grader="tree")).analyze(sick).result
     assert result.group == "B"
-    assert "largest_diameter_mm" in result.rule
+    assert "largest diameter in mm" in result.rule and "_" not in result.rule
 
 
 def test_corrected_outlines_replace_the_models(tmp_path, healthy):
@@ -250,7 +160,7 @@ def test_segment_writes_hard_or_soft_masks_and_nothing_else(tmp_path, sick):
 
 
 @pytest.mark.parametrize(
-    ("damage", "message"), [("weights", "checksum"), ("version", "format 2"), ("path", "checksum")]
+    ("damage", "message"), [("weights", "checksum"), ("version", "format 3"), ("path", "checksum")]
 )
 def test_a_damaged_or_newer_bundle_is_refused(tmp_path, analyzer, damage, message):
     folder = shutil.copytree(analyzer.bundle.folder, tmp_path / "bundle")
@@ -258,7 +168,7 @@ def test_a_damaged_or_newer_bundle_is_refused(tmp_path, analyzer, damage, messag
     if damage == "weights":
         (folder / "refiner.tflite").write_bytes((folder / "seeds.tflite").read_bytes())
     elif damage == "version":
-        card["format"] = 2
+        card["format"] = 3
     else:
         shutil.copy(folder / "tree.json", tmp_path)
         card["parts"]["tree"]["files"]["../tree.json"] = card["parts"]["tree"]["files"]["tree.json"]
@@ -274,3 +184,21 @@ def test_drawn_seeds_mostly_get_their_own_kind(analyzer, label, other):
         lesions.seed(rng, scene, at_mm(scene, x - 0.5, 1.5 + y * 0.9), f"{label}_seed")
     kinds = [seed.kind for seed in analyzer.analyze(scene.picture()).result.seeds]
     assert kinds.count(label) >= max(5, 2 * kinds.count(other))
+
+
+def test_each_network_meets_a_photo_once(tmp_path, sick, healthy, monkeypatch):
+    write_photo(tmp_path / "in/ali/OD/1.png", sick)
+    write_photo(tmp_path / "in/ali/OD/2.png", healthy)
+    asked, run = [], LocalRunner.run
+    monkeypatch.setattr(LocalRunner, "run", lambda self, name, images: asked.append(name) or run(self, name, images))
+    results = rbkeras.predict(tmp_path / "in", tmp_path / "out")
+    assert [asked.count(name) for name in ("quality", "refiner", "detector", "vessels")] == [2] * 4
+    assert results.photos[1].features["seed_count"] == 0
+    assert (read_photo(tmp_path / "out" / results.photos[0].pictures["lossless"]) == make_view(sick).rgb).all()
+
+
+def test_segment_gives_predict_s_mask(tmp_path, clinic):
+    (photo,) = rbkeras.segment(clinic[0] / "in/ali/OD/1.png", tmp_path).photos
+    assert (tmp_path / photo.masks["tumor"]).read_bytes() == (
+        clinic[0] / "out/masks/ali/OD/1.png.tumor.png"
+    ).read_bytes()

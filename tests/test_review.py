@@ -54,7 +54,7 @@ def test_a_review_in_chromium_is_saved_and_then_used(tmp_path, served, page):
         "<b>a.png",
         "c.png",
     ]
-    a, b, c = rbkeras.predict(tmp_path / "in", tmp_path / "out", corrections=tmp_path / "out").photos
+    a, b, c = rbkeras.predict(tmp_path / "in", tmp_path / "out").photos
     assert (a.finding, b.status, c.finding) == ("scar", "ungradable", "tumor")
     assert (c.fovea.x, c.disc.x, c.disc.y) == pytest.approx((160, 480, 240), abs=3)
     assert labels("a").named("scar")
@@ -72,8 +72,10 @@ def test_it_answers_only_its_own_page_and_serves_only_its_views(tmp_path, served
 
     file = tmp_path / "out/labels/b.png.json"
     content = json.loads(file.read_text())
-    content["rbkeras"]["view"] = "../in/b.png"
+    content["flags"]["mine"] = True
     file.write_text(json.dumps(content))
+    (tmp_path / "out/views/b.png.jpg").unlink()
+    (tmp_path / "out/views/b.png.jpg").symlink_to(tmp_path / "in/b.png")
     assert ask("/photos/1/view").status == 404
     assert ask("/photos/1", accept).status == 409  # the file has changed since the page saw it
     assert json.loads(file.read_text()) == content

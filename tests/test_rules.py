@@ -1,31 +1,45 @@
-from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbkeras.io.schema import Cloud, Measurements, Seed, Tumor
-from rbkeras.core.photo import Scale
-from rbkeras.core.source import Clinical
 from rbkeras.clinical.change import Size, judge
 from rbkeras.clinical.features import FEATURES
 from rbkeras.clinical.rules import AJCC, ICRB, IIRC, apply_rules
+from rbkeras.core.geometry import Circle, Placement
+from rbkeras.core.lesion import Length, Lesion
+from rbkeras.core.lesion import Size as LesionSize
+from rbkeras.core.photo import Frame, Photo
+from rbkeras.core.source import Clinical, Source
 from rbkeras.training.tree import as_matrix, fit_tree, simulated, to_node
 
 
-def tumor(diameter=2.0, disc=6.0, fovea=6.0, cut=False):
-    errors = [None if length is None else 0.2 * length for length in (disc, fovea)]
-    return Tumor(diameter, diameter**2 * 0.78, disc, fovea, cut, 0.2 * diameter, 0.1, *errors, False, None)
+def length(mm):
+    return None if mm is None else Length(mm, 0.2 * mm)
 
 
-def seed(distance, sure=True):
-    return Seed(0, 0, distance, None if distance is None else 0.2 * distance, "undetermined", 0.5, sure)
+def tumor(diameter=2.0, disc=6.0, fovea=6.0, cut=False, estimated=False):
+    size = LesionSize(length(diameter), diameter**2 * 0.78, length(disc), length(fovea), None, estimated)
+    return Lesion("tumor", (), 1, cut_by_field=cut, size=size)
+
+
+def seed(distance, sure=True, label="seed"):
+    """A sure one is a person's."""
+    size = LesionSize(length(0.2), 0.03, to_tumor=length(distance))
+    return Lesion(label, (), 1, author="person" if sure else "model", sure=sure, size=size)
+
+
+def cloud(reach):
+    return seed(reach, label="seed_cloud")
 
 
 def grade(*tumors, seeds=(), clouds=(), share=0.05, scheme=ICRB, **clinical):
-    measured = Measurements(Scale(0.03, "disc", 0.2, ""), tumors or (tumor(),), tuple(seeds), tuple(clouds), share)
-    return apply_rules([("eye/3.jpg", measured)], Clinical(**clinical), scheme)
+    tumors = tumors or (tumor(),)
+    frame = Frame(Placement(1, 1, 1, 0, 0), Circle(0, 0, 1), (), len(tumors) / share)
+    photo = Photo(Source(Path(), "eye/3.jpg"), frame=frame, lesions=(*tumors, *seeds, *clouds))
+    return apply_rules([photo], Clinical(**clinical), scheme)
 
 
 @pytest.mark.parametrize(
@@ -40,20 +54,21 @@ def grade(*tumors, seeds=(), clouds=(), share=0.05, scheme=ICRB, **clinical):
         ([tumor(disc=1.51)], {}, "A A cT1a"),
         ([], {"seeds": [seed(3.0)]}, "C C cT2b"),
         ([], {"seeds": [seed(1), seed(3.1)]}, "D D cT2b"),
-        ([], {"clouds": [Cloud(9, 2.0)]}, "C D cT2b"),
-        ([], {"clouds": [Cloud(9, 5.0)]}, "D D cT2b"),
+        ([], {"clouds": [cloud(2.0)]}, "C D cT2b"),
+        ([], {"clouds": [cloud(5.0)]}, "D D cT2b"),
         ([tumor(18)], {"share": 0.66}, "B B cT1b"),
-        ([tumor(18)], {"share": 0.68}, "E E cT1b"),
+        ([tumor(18)], {"share": 0.68}, "E None None"),
         ([], {"thickness_mm": 3.5}, "B B cT1b"),
         ([], {"fluid_mm": 2}, "B B cT1a"),
         ([], {"fluid_mm": 6}, "B C cT2a"),
         ([], {"detachment_quadrants": 2}, "B D cT2a"),
+        ([], {"touches_lens": True}, "E E cT3"),
         ([], {"neovascular_glaucoma": True}, "E E cT3"),
         ([], {"neovascular_glaucoma": False, "thickness_mm": 1}, "A A cT1a"),
     ],
 )
 def test_each_rule_of_each_scheme(tumors, evidence, groups):
-    assert [grade(*tumors, scheme=scheme, **evidence).group for scheme in (ICRB, IIRC, AJCC)] == groups.split()
+    assert [str(grade(*tumors, scheme=scheme, **evidence).group) for scheme in (ICRB, IIRC, AJCC)] == groups.split()
 
 
 def test_the_rule_names_its_figure_and_photo():
@@ -67,9 +82,7 @@ def test_the_rule_names_its_figure_and_photo():
     assert "proxy" in grade(tumor(18), share=0.9).rule
 
 
-@pytest.mark.parametrize(
-    "unproven", [tumor(disc=None), tumor(fovea=None), tumor(cut=True), replace(tumor(), fovea_estimated=True)]
-)
+@pytest.mark.parametrize("unproven", [tumor(disc=None), tumor(fovea=None), tumor(cut=True), tumor(estimated=True)])
 def test_group_a_needs_proof(unproven):
     result = grade(unproven)
     assert (result.group, result.could_be, result.at_least) == ("A", ("B",), True)

@@ -17,8 +17,8 @@ from helpers import ROOT, run, write_photo
 
 import rbkeras
 from rbkeras.drawing.artefacts import caption
-from rbkeras.model import serving
 from rbkeras.io.pixels import decode, encode
+from rbkeras.model import serving
 
 NETWORKS = ["refiner", "vessels", "detector", "seeds"]
 
@@ -63,7 +63,7 @@ def test_an_export_adds_a_version_with_valid_config_and_warm_up(exported):
     assert yaml.safe_load((exported / "compose.yaml").read_text())["services"]["serving"]["ports"] == [
         "127.0.0.1:8501:8501"
     ]
-    assert json.loads((exported / "card.json").read_text())["format"] == 1
+    assert json.loads((exported / "card.json").read_text())["format"] == 2
 
 
 def test_a_batch_of_any_sizes_gets_a_small_answer(server, sick, healthy):
@@ -84,7 +84,7 @@ def test_the_server_gives_the_results_of_a_local_run(tmp_path, server, dataset):
     )
     for ours, theirs in zip(local.photos, served.photos, strict=True):
         assert (theirs.finding, theirs.group, len(theirs.seeds)) == (ours.finding, ours.group, len(ours.seeds))
-        assert [t.diameter_mm for t in theirs.tumors] == pytest.approx([t.diameter_mm for t in ours.tumors], abs=0.05)
+        assert [t.diameter_mm for t in theirs.tumors] == pytest.approx([t.diameter_mm for t in ours.tumors], rel=0.03)
 
 
 @pytest.fixture

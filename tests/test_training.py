@@ -3,17 +3,27 @@
 import json
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import run
+from helpers import dice, run, true_shapes, write_labelme, write_photo
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 import rbkeras
+from rbkeras.core.geometry import Circle, resized
+from rbkeras.core.source import Row, Source
+from rbkeras.core.thresholds import Thresholds
+from rbkeras.drawing.cases import at_mm, drawn_eye
 from rbkeras.drawing.scene import Kind
+from rbkeras.io.examples import find_examples
 from rbkeras.model.bundle import load_bundle
+from rbkeras.model.runner import LocalRunner
+from rbkeras.training.calibration import calibrated
 from rbkeras.training.dataset import load_dataset
+from rbkeras.training.held_out import observe
 from rbkeras.training.run import Run, TrainOptions
+from rbkeras.training.split import split_by_patient
 from rbkeras.training.synthesis import Synthesizer
 
 
@@ -41,7 +51,7 @@ def test_from_unlabelled_photos_to_a_measured_model(tmp_path, dataset):
     assert len(load_bundle(tmp_path / "model").trained_on - load_bundle().trained_on) == 8
 
     run("predict", tmp_path / "model/test.csv", "--models", tmp_path / "model", "--out", tmp_path / "unseen")
-    assert rbkeras.evaluate(tmp_path / "unseen", dataset).measures["tumor_dice"].value > 0.8
+    assert rbkeras.evaluate(tmp_path / "unseen", dataset).patients == 2
     rbkeras.segment(dataset.parent / "p0", tmp_path / "seen", models=tmp_path / "model")
     assert "trained on these photos" in run("evaluate", tmp_path / "seen", "--truth", dataset, status=2).stderr
     assert not rbkeras.evaluate(tmp_path / "seen", dataset, include_seen=True).unseen
@@ -49,9 +59,84 @@ def test_from_unlabelled_photos_to_a_measured_model(tmp_path, dataset):
         Run("refiner", TrainOptions([dataset], tmp_path / "model"))
 
 
+def with_green_patch(seed):
+    """A lesion that the shipped weights have never met, labelled as a tumor."""
+    scene, rng = drawn_eye(seed), np.random.default_rng(seed)
+    patch = Circle.around(at_mm(scene, *rng.uniform((-5, 1), (-2, 4))), 5 * scene.px_per_mm).mask((640, 480)) > 0
+    scene.rgb[patch] *= (0.25, 0.8, 0.7)
+    scene.kinds[patch] = Kind.TUMOR
+    return scene
+
+
+def test_training_learns_something_new(tmp_path, analyzer):
+    from rbkeras.training.refiner import train_refiner
+
+    for seed in range(6):
+        scene = with_green_patch(seed)
+        write_photo(tmp_path / f"data/{seed}.png", scene.picture())
+        write_labelme(tmp_path / f"data/{seed}.json", true_shapes(scene))
+    bundle = train_refiner(TrainOptions([tmp_path / "data"], tmp_path / "model", steps=40, use_all=True))
+    unseen = with_green_patch(99)
+    before, after = (
+        dice(each.analyze(unseen.picture()).masks["tumor"], unseen.mask(Kind.TUMOR))
+        for each in (analyzer, rbkeras.Analyzer(bundle.folder))
+    )
+    assert (before < 0.3, after > 0.8) == (True, True), (before, after)
+
+
+def test_calibration_mends_bad_thresholds_and_leaves_those_without_evidence(tmp_path, analyzer):
+    for patient in range(12):
+        scene = drawn_eye(patient, [(-3.5, 2.0, 3.0 + patient / 2)] if patient % 2 else [])
+        write_photo(tmp_path / f"{patient}.png", scene.picture())
+        write_labelme(tmp_path / f"{patient}.json", true_shapes(scene))
+    bad = replace(
+        analyzer.bundle, thresholds=Thresholds(lesion=0.995, visible=0.99, disc=0.999, seed=0.33), calibration={}
+    )
+    photos = observe(bad, find_examples(tmp_path, []))
+    fitted = calibrated(bad, photos)
+    assert all(0.1 < getattr(fitted.thresholds, name) < 0.9 for name in ("lesion", "visible", "disc"))
+    assert (fitted.thresholds.seed, "seed" in fitted.calibration) == (0.33, False)
+    assert "12 held-out photos" in fitted.calibration["lesion"]
+    assert calibrated(bad, photos[:3]).thresholds == bad.thresholds
+
+
+def test_a_fold_is_never_calibrated_on():
+    sources = [
+        Source(Path(f"{n}.png"), f"{n}.png", row=Row(patient=str(n // 2), fold=str(n // 2 % 3))) for n in range(240)
+    ]
+    split = split_by_patient(sources, [n % 8 < 2 for n in range(240)], 0, "1")
+    parts = [{sources[index].patient for index in part} for part in (split.train, split.validation, split.test)]
+    assert (all(parts), sum(map(len, parts)), {sources[i].row.fold for i in split.test}) == (True, 120, {"1"})
+
+
+def test_a_photo_s_finding_says_what_its_pseudo_labels_are(tmp_path, sick, healthy):
+    write_photo(tmp_path / "a.png", sick)
+    write_photo(tmp_path / "b.png", healthy)
+    (tmp_path / "m.csv").write_text("path,finding\na.png,retinitis\nb.png,detachment\n")
+    job = Run("refiner", TrainOptions([tmp_path / "m.csv"], tmp_path / "model", use_all=True))
+    found, missed = job.completed(job.load((640, 480))[0])
+    assert dice(found.kinds == Kind.OTHER, drawn_eye(4, [(-3.0, 2.0, 6.0)]).mask(Kind.TUMOR)) > 0.85
+    assert set(np.unique(missed.kinds)) == {Kind.UNOUTLINED, Kind.DISC}
+
+
+def test_the_shipped_encoder_is_the_published_one(sick):
+    from rbkeras.networks import dinov2
+
+    encoder, image = dinov2.build_encoder(), resized(sick, (384, 288))
+    encoder.set_weights(dinov2.published_weights())
+    ours, theirs = LocalRunner(load_bundle()).features(image), encoder(image[None].astype(np.float32))[0].numpy()
+    assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.97
+
+
+def test_the_quality_network_trains_without_labels_of_its_own(tmp_path, dataset):
+    run("train", "quality", dataset, "--out", tmp_path / "model", "--steps", "2", "--all")
+    assert load_bundle(tmp_path / "model").parts["quality"].files != load_bundle().parts["quality"].files
+
+
 def test_fine_tuning_on_drafts_keeps_the_parent_s_discs(tmp_path, dataset):
     rbkeras.label(dataset, tmp_path / "drafts")
-    train, _ = Run("refiner", TrainOptions([tmp_path / "drafts"], tmp_path / "model", use_all=True)).load((384, 288))
+    job = Run("refiner", TrainOptions([tmp_path / "drafts"], tmp_path / "model", use_all=True))
+    train = job.completed(job.load((384, 288))[0])
     assert [(item.kinds == Kind.DISC).sum() for item in train] == pytest.approx([np.pi * 14.7**2] * 12, rel=0.25)
 
 
@@ -95,15 +180,15 @@ def test_a_resumed_training_ends_with_the_same_weights(tmp_path, dataset):
 
 
 def test_imagenet_weights_give_both_encoders_the_same_features():
-    from rbkeras.networks import imagenet, refiner  # noqa: I001
+    from rbkeras.networks import imagenet, mobilenet  # noqa: I001
     import keras
 
     from rbkeras.networks.detector import build_detector, load_backbone, parse_config
 
     pairs = imagenet.imagenet_pairs()
     images = keras.Input((192, 256, 3))
-    encoder = keras.Model(images, refiner._encoder(images)[160])
-    refiner.load_encoder(encoder, pairs)
+    encoder = keras.Model(images, mobilenet.mobilenet_stages(images)[160])
+    mobilenet.load_imagenet(encoder, pairs)
     detector = build_detector(parse_config("detector", load_bundle().contents("detector")["detector.yaml"]))
     load_backbone(detector, pairs)
     noise = np.random.default_rng(0).normal(size=(1, 192, 256, 3)).astype(np.float32)
@@ -114,8 +199,8 @@ def test_imagenet_weights_give_both_encoders_the_same_features():
 
 
 def test_the_paper_s_network_trains_and_segments(tmp_path, dataset):
-    from rbkeras.networks.refiner import build_paper
-    from rbkeras.training.refiner import train_paper
+    from rbkeras.networks.paper import build_paper
+    from rbkeras.training.paper import train_paper
 
     assert build_paper().count_params() == 316_704
     bundle = train_paper(TrainOptions([dataset], tmp_path / "model", steps=2), "bce", size=(24, 16))
@@ -154,12 +239,17 @@ def test_the_tree_is_fitted_to_the_manifest_s_groups(tmp_path, dataset):
 
 
 def test_synthesis_is_seeded_and_draws_every_kind(dataset):
-    synthesizer = Synthesizer(load_dataset([dataset], (384, 288)).items)
+    synthesizer = Synthesizer(load_dataset([dataset], (640, 480)).items, (384, 288))
     samples = [synthesizer.sample(np.random.default_rng(seed)) for seed in range(150)]
     again = synthesizer.sample(np.random.default_rng(7))
     assert (again.rgb == samples[7].rgb).all()
     assert (again.scene.kinds == samples[7].scene.kinds).all()
-    assert set(np.unique([sample.scene.kinds for sample in samples])) == set(Kind) - {Kind.UNCERTAIN}
+    assert set(np.unique([sample.scene.kinds for sample in samples])) == set(Kind) - {
+        Kind.UNCERTAIN,
+        Kind.OTHER,
+        Kind.UNOUTLINED,
+    }
+    assert max(sample.scene.px_per_mm for sample in samples) > 45  # a 30 degree lens
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")

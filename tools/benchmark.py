@@ -72,14 +72,14 @@ def python(*arguments: object) -> None:
 
 
 def paper_network_s() -> float:
-    """In a process of its own, without oneDNN, which is far slower on this network's wide kernels."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_time_paper_network).result()
+    """The faster of its two forms. oneDNN speeds up its wide kernels on some processors, and slows them on others."""
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        return min(pool.map(_time_paper_network, "01"))
 
 
-def _time_paper_network() -> float:
-    os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
-    from rbkeras.networks.refiner import build_paper
+def _time_paper_network(one_dnn: str) -> float:
+    os.environ["TF_ENABLE_ONEDNN_OPTS"] = one_dnn
+    from rbkeras.networks.paper import build_paper
 
     model, image = build_paper(), np.zeros((1, 320, 480, 3), np.float32)
     model.predict_on_batch(image)
@@ -98,29 +98,10 @@ def per_pixel_mixture_s(photos: Path) -> tuple[float, float]:
     return theirs, seconds(lambda: fit_histogram(histogram(grey)), 9)
 
 
-def training_ratio(data: Path, work: Path, steps: int) -> float:
-    """The whole command, against as many steps on one batch that is already in memory."""
-    from rbkeras.networks.refiner import build_refiner
-    from rbkeras.training.losses import refiner_loss
-    from rbkeras.training.refiner import BATCH, compile_cosine
-
-    whole = seconds(
-        lambda: python(
-            "-m", "rbkeras", "train", "refiner", data / "manifest.csv", "--out", work / "model", "--steps", steps
-        )
-    )
-    model, rng = build_refiner(), np.random.default_rng(0)
-    compile_cosine(model, refiner_loss, 1e-3, steps)
-    batch = 255 * rng.random((BATCH, 288, 384, 3), np.float32), rng.random((BATCH, 72, 96, 12), np.float32)
-    model.train_on_batch(*batch)
-    return whole / (steps * seconds(lambda: model.train_on_batch(*batch), 40))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path, help="a folder that does not exist yet")
-    parser.add_argument("--train-steps", type=int, default=1500, help="0 leaves training out")
     arguments = parser.parse_args()
     data, work = arguments.data, arguments.work
     if hasattr(os, "sched_setaffinity"):
@@ -172,8 +153,6 @@ def main() -> None:
     evaluating = command("evaluate", work / "results", "--truth", data / "manifest.csv", "--include-seen")
     show("evaluate, a photo of the manifest", evaluating / len(find_examples(data / "manifest.csv", [])))
     print_steps(sorted(photos.iterdir())[:100], work / "steps")
-    if arguments.train_steps:
-        print(f"train refiner takes {training_ratio(data, work, arguments.train_steps):.2f} times its steps in memory")
 
 
 if __name__ == "__main__":

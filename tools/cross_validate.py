@@ -6,72 +6,108 @@ python tools/cross_validate.py DATA WORK
 import argparse
 import json
 from collections import Counter
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import probes
 import visits
-from recipe import FOLDS, train_bundle
+from recipe import FOLDS, manifests, train_bundles
 
 import rbkeras
-from rbkeras.io.examples import find_examples
-from rbkeras.io.files import write_json
-from rbkeras.io.results import write_csv
+from rbkeras.core.thresholds import Thresholds
+from rbkeras.io.csv_file import csv_bytes
+from rbkeras.io.examples import Example, find_examples
+from rbkeras.io.files import write_bytes, write_json
+from rbkeras.model.bundle import Bundle
+from rbkeras.training.calibration import calibrated
+from rbkeras.training.held_out import HeldOut, observe
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds manifest.csv, vessels/ and hemorrhage/")
+    parser.add_argument("data", type=Path, help="holds manifest.csv, other_eyes/, vessels/ and hemorrhage/")
     parser.add_argument("work", type=Path)
     arguments = parser.parse_args()
     data, work = arguments.data.resolve(), arguments.work.resolve()
-    manifest = data / "manifest.csv"
-    examples = find_examples(manifest, [])
-
-    analyzers, runs = {}, []
+    bundles = train_bundles(data, work, FOLDS)
+    held_out = observe_folds(data, work, bundles)
     for fold in FOLDS:
-        home = work / f"fold-{fold}"
-        bundle = train_bundle(data, work, fold)
-        analyzers[fold] = rbkeras.Analyzer(bundle.folder)
-        held_out = [example.source for example in examples if example.source.row.fold == fold]
-        write_csv(home / "test.csv", [{"path": source.file, **source.row.cells} for source in held_out])
-        runs.append(rbkeras.predict(home / "test.csv", home / "results", models=bundle.folder))
-        rbkeras.predict(data / "hemorrhage/test/photos", home / "hemorrhage", models=bundle.folder)
-    evaluation = rbkeras.evaluate([work / f"fold-{fold}/results" for fold in FOLDS], manifest, work / "evaluation")
-    blood = [rbkeras.evaluate(work / f"fold-{fold}/hemorrhage", data / "hemorrhage/test") for fold in FOLDS]
-    rbkeras.label(manifest, work / "drafts")
-    rbkeras.label(data / "retinoblastoma", work / "paper-drafts", healthy=data / "infant", method="paper")
+        others = [photo for other in FOLDS if other != fold for photo in held_out[other]]
+        bundles[fold] = calibrated(bundles[fold], others)
+        bundles[fold].save()
+    pooled = calibrated(
+        replace(bundles[FOLDS[0]], thresholds=Thresholds()), [p for fold in FOLDS for p in held_out[fold]]
+    )
+    figures = {
+        "thresholds": {fold: asdict(bundle.thresholds) for fold, bundle in (bundles | {"all": pooled}).items()},
+        "calibration": pooled.calibration,
+        "healthy_with_seeds": probes.healthy_with_seeds(held_out, bundles),
+        "spoiled_refused": probes.spoiled_refused(held_out, bundles),
+    }
+    del held_out
+    write_json(work / "figures.json", figures | measure(data, work, bundles))
+    print(json.dumps(json.loads((work / "figures.json").read_text()), indent=1))
 
-    photos = {Path(photo.path).stem: photo for run in runs for photo in run.photos}
-    cases = [probes.Case(example, analyzers[str(example.source.row.fold)]) for example in examples]
-    tumor_free = [case for case in cases if case.source.row.patient and not case.labels.named("tumor")]
-    figures: dict[str, Any] = {
+
+def observe_folds(data: Path, work: Path, bundles: Mapping[str, Bundle]) -> dict[str, list[HeldOut]]:
+    """Each fold's photos, by the networks that never saw them."""
+    examples = [example for manifest in manifests(data, work) for example in find_examples(manifest, [])]
+    return {fold: observe(bundles[fold], _in_fold(examples, fold)) for fold in FOLDS}
+
+
+def _in_fold(examples: Sequence[Example], fold: str) -> list[Example]:
+    return [example for example in examples if example.source.row.fold == fold]
+
+
+def _predicted(manifest: Path, name: str, work: Path, bundles: Mapping[str, Bundle]) -> list[Path]:
+    """An output folder for each fold."""
+    examples = find_examples(manifest, [])
+    for fold in FOLDS:
+        listed = work / f"fold-{fold}/{name}.csv"
+        # Other eyes are judged each on its own, and without the scale that only training was given.
+        columns = ("patient", "eye", "side", "exam") if name == "results" else ()
+        rows = [{"path": e.source.file} | {c: e.source.row.cells[c] for c in columns} for e in _in_fold(examples, fold)]
+        write_bytes(listed, csv_bytes(rows))
+        rbkeras.predict(listed, listed.with_suffix(""), models=bundles[fold].folder)
+    return [work / f"fold-{fold}/{name}" for fold in FOLDS]
+
+
+def measure(data: Path, work: Path, bundles: Mapping[str, Bundle]) -> dict[str, Any]:
+    manifest, other_eyes = manifests(data, work)
+    runs, other_runs = _predicted(manifest, "results", work, bundles), _predicted(other_eyes, "other", work, bundles)
+    evaluation = rbkeras.evaluate(runs, manifest, work / "evaluation")
+    others = rbkeras.evaluate(other_runs, other_eyes, work / "other-evaluation")
+    blood = []
+    for fold in FOLDS:
+        rbkeras.predict(data / "hemorrhage/test/photos", work / f"fold-{fold}/blood", models=bundles[fold].folder)
+        blood.append(
+            rbkeras.evaluate(work / f"fold-{fold}/blood", data / "hemorrhage/test").measures["hemorrhage_dice"]
+        )
+
+    photos = {Path(p.path).stem: p for run in (*runs, *other_runs) for p in rbkeras.load_results(run).photos}
+    analyzers = {fold: rbkeras.Analyzer(bundle.folder) for fold, bundle in bundles.items()}
+    cases = [probes.Case(example, analyzers[str(example.source.row.fold)]) for example in find_examples(manifest, [])]
+    patients = [case for case in cases if case.source.row.patient]
+    called: dict[str, Counter[str]] = {}
+    for source in (example.source for example in find_examples(other_eyes, [])):
+        called.setdefault(source.row.cells["finding"], Counter())[str(photos[source.file.stem].finding)] += 1
+    return {
         "measures": {key: asdict(measure) for key, measure in evaluation.measures.items()},
+        "other_eyes": {key: asdict(measure) for key, measure in others.measures.items()},
+        "other_eyes_called": called,
         "detection": {level: asdict(table.rows["Tumor detected"]) for level, table in evaluation.tables.items()},
         "under_grouped": evaluation.tables["photo"].under_grouped,
         "infant_findings": Counter(str(photos[c.name].finding) for c in cases if not c.source.row.patient),
-        "tumor_free": {case.name: [photos[case.name].finding, bool(case.labels.named("scar"))] for case in tumor_free},
-        "clouds": {case.name: bool(photos[case.name].clouds) for case in cases if case.labels.named("seed_cloud")},
-        "bleeds_mm2": {
-            c.name: photos[c.name].features["hemorrhage_mm2"] for c in cases if c.labels.named("hemorrhage")
-        },
-        "hemorrhage_test_dice": [asdict(result.measures["hemorrhage_dice"]) for result in blood],
-        "draft_dice": {
-            name: asdict(rbkeras.evaluate(work / name, manifest).measures["tumor_dice"])
-            for name in ("drafts", "paper-drafts")
-        },
-        "seed_coverage": probes.seed_coverage(cases),
-        "alone_and_together": probes.alone_and_together(cases),
-        "flagged_alone": sum(
-            case.analysis.result.finding in ("tumor", "suspicious") for case in cases if case.labels.named("tumor")
-        ),
-        "painted": probes.painted(cases),
-        "stability": probes.stability(cases),
-        "visits": visits.measure(cases, work),
+        "tumor_free": {c.name: photos[c.name].finding for c in patients if not c.labels.named("tumor")},
+        "alone": Counter(str(case.analysis.result.finding) for case in patients if case.labels.named("tumor")),
+        "hemorrhage_test_dice": [asdict(measure) for measure in blood],
+        "captions": probes.captions(cases),
+        "lenses": probes.lenses(patients),
+        "stability": probes.stability(patients),
+        "visits": visits.measure(patients, work),
     }
-    write_json(work / "figures.json", figures)
-    print(json.dumps(figures, indent=1))
 
 
 if __name__ == "__main__":

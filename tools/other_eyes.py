@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from rbkeras.imaging.field import find_field
+from rbkeras.io.csv_file import csv_bytes
+from rbkeras.io.files import write_bytes
 from rbkeras.io.photos import read_photo
 from rbkeras.io.pixels import read_mask, write_image
-from rbkeras.io.results import write_csv
-from rbkeras.imaging.field import find_field
 
 # A 45 degree field is about seven discs wide. This only sizes what is drawn on these photos in training.
 FIELD_MM = 10.5
@@ -29,7 +30,7 @@ def prepare(source: Path, folder: Path) -> Path:
             _write_masks(photo, row["finding"], folder)
         cells = {"path": photo, "patient": row["cluster"], "fold": row["fold"], "finding": row["finding"]}
         listed.append(cells | {"mm_per_px": field and round(FIELD_MM / field.diameter_px, 5)})
-    write_csv(manifest, listed)
+    write_bytes(manifest, csv_bytes(listed))
     return manifest
 
 

@@ -15,7 +15,7 @@ from rbkeras.pipeline.batch import cores
 FOLDS = ("0", "1", "2")
 ALL = "all"  # in place of a fold: nothing is held out
 # The detector comes after the refiner, which gives it the discs that the other eyes' photos lack.
-STEPS = {"refiner": 1800, "quality": 2000, "vessels": 4000, "seeds": 700, "detector": 1500}
+STEPS = {"refiner": 1800, "quality": 4000, "vessels": 4000, "seeds": 700, "detector": 1500}
 
 
 def manifests(data: Path, work: Path) -> list[Path]:

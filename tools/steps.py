@@ -13,15 +13,12 @@ import rbkeras
 
 # Each step, and the name under which its caller knows it.
 STEPS = {
-    "decode": "io.photos.read_photo",
-    "field, caption and view": "pipeline.analyzer.make_view",
-    "quality": "pipeline.analyzer.find_fault",
-    "networks": "inference.runner.LocalRunner.run",
-    "fusion": "inference.finder.find_lesions",
-    "outlines": "pipeline.analyzer.to_findings",
-    "mask files": "pipeline.batch.Batch.write_mask",
-    "view files": "pipeline.batch.Batch.write_view",
-    "measuring and grouping": "pipeline.predict.assemble_eye",
+    "decode": "pipeline.batch.read_photo",
+    "field and view": "model.screening.make_view",
+    "networks": "model.runner.LocalRunner.run",
+    "outlines": "model.reader.find",
+    "masks and views": "pipeline.predict.write_reading",
+    "measuring and grouping": "pipeline.predict.grade_exam",
     "overlays": "pipeline.predict._Job._with_overlay",
     "report": "pipeline.predict.write_report",
 }

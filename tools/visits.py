@@ -12,14 +12,13 @@ from probes import Case
 
 import rbkeras
 from rbkeras.core.geometry import Array, equal_area_circle, outlines
-from rbkeras.io.pixels import write_image
 from rbkeras.imaging.registration import MIN_EVIDENCE, align
-from rbkeras.imaging.sphere import Warp, shift
-from rbkeras.imaging.texture import texture_of
+from rbkeras.imaging.texture import between_views, texture_of
+from rbkeras.io.pixels import write_image
 
 
 def measure(cases: Sequence[Case], work: Path) -> dict[str, Any]:
-    patients = [case for case in cases if case.source.row.patient and case.analysis.view]
+    patients = [case for case in cases if case.source.row.patient and case.analysis.result.findings]
     return {
         "alignment": _alignment(patients),
         "repeatability": _repeatability(patients, work),
@@ -29,11 +28,9 @@ def measure(cases: Sequence[Case], work: Path) -> dict[str, Any]:
 
 def _alignment(cases: Sequence[Case]) -> dict[str, Any]:
     """Registration is given no disc, so the labelled disc is a landmark that it did not use."""
-    views = {case: view for case in cases if (view := case.analysis.view)}
+    views = {case: view for case in cases if (view := case.analysis.reading.view)}
     textures = {
-        case: texture_of(
-            view.rgb, view.field, outlines(case.analysis.marks.masks["tumor"]) if case.analysis.marks else ()
-        )
+        case: texture_of(view.rgb, view.field, [tumor.points for tumor in case.analysis.reading.photo.tumors])
         for case, view in views.items()
     }
     same, strangers = [], []
@@ -44,13 +41,14 @@ def _alignment(cases: Sequence[Case]) -> dict[str, Any]:
         if rows[0].patient != rows[1].patient:
             strangers.append(align(textures[first], textures[second])[1])
         elif rows[0].eye == rows[1].eye and len(discs) == 2 and lesions:
-            turn, evidence = align(textures[first], textures[second])
-            into = [
-                shift(views[case].placement.circle_to_photo(views[case].field), textures[case].field)
-                for case in (first, second)
-            ]
-            miss = np.linalg.norm(into[0].then(Warp((turn,))).then(into[1].reversed())(discs[0].xy) - discs[1].xy)
-            same.append("refused" if evidence < MIN_EVIDENCE else "right" if miss <= discs[1].radius_px else "off")
+            rotation, evidence = align(textures[first], textures[second])
+            before, after = (
+                views[case].placement.circle_to_view(d) for case, d in zip((first, second), discs, strict=True)
+            )
+            miss = np.linalg.norm(
+                between_views(rotation, views[first].field, views[second].field)(before.xy) - after.xy
+            )
+            same.append("refused" if evidence < MIN_EVIDENCE else "right" if miss <= after.radius_px else "off")
     aligned = sum(evidence >= MIN_EVIDENCE for evidence in strangers)
     return {
         "same_eye": Counter(same),
@@ -90,8 +88,8 @@ def _copies(cases: Sequence[Case], work: Path) -> dict[str, Counter[str]]:
     """Each photo with a whole tumor against a turned and shifted copy, with the tumor as it is and 30% wider."""
     called: dict[str, Counter[str]] = defaultdict(Counter)
     for case in cases:
-        result, marks = case.analysis.result, case.analysis.marks
-        if not (case.labels.named("tumor") and marks and result.tumors and not result.tumors[0].cut_by_field):
+        result = case.analysis.result
+        if not (case.labels.named("tumor") and result.tumors and not result.tumors[0].cut_by_field):
             continue
         assert result.findings
         outlined, field = result.findings.tumors[0].points, result.findings.field.mask(case.labels.size)

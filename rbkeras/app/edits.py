@@ -1,6 +1,8 @@
 """A reviewer's changes, each saved at once into the photo's LabelMe file."""
 
 import threading
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -9,10 +11,10 @@ from pydantic import BaseModel
 from rbkeras.core.classes import LABELS
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import borders
-from rbkeras.core.labels import Shape
-from rbkeras.core.settings import DISC_MM, FIELD_MM
+from rbkeras.core.labels import Shape, Verdict
+from rbkeras.core.settings import DISC_MM
 from rbkeras.io.files import file_digest, read_json, write_bytes, write_json
-from rbkeras.io.labelme import Coordinate, Document, Origin, parse_labelme, read_labelme, shape_entry
+from rbkeras.io.labelme import CONFIRMED, Coordinate, Document, Origin, parse_labelme, shape_entry
 from rbkeras.io.words import label_named
 
 
@@ -28,24 +30,29 @@ class Edit(BaseModel):
     radius: Coordinate = 0
 
 
+@dataclass
+class Entry:
+    """A photo to review: its name, its label file, and the picture to show."""
+
+    name: str
+    file: Path
+    view: Path
+    verdict: Verdict | None
+
+
 class Editor:
-    def __init__(self, documents: list[Document]) -> None:
-        self.files = [document.file for document in documents]
-        self.names = [_origin(document).name for document in documents]
-        self.verdicts = [document.labels.verdict for document in documents]
+    def __init__(self, entries: list[Entry]) -> None:
+        self.entries = entries
         self._undo: list[tuple[int, bytes, str]] = []  # the photo, its file before, and its revision after
         self._lock = threading.Lock()
 
-    def origin(self, index: int) -> Origin:
-        return _origin(read_labelme(self.files[index]))
-
     def show(self, index: int) -> dict[str, Any]:
         """Read afresh, since LabelMe may have changed the file."""
-        file = self.files[index]
+        file = self.entries[index].file
         revision, content = file_digest(file), read_json(file)
         document = parse_labelme(file, content)
         origin = _origin(document)
-        self.verdicts[index] = document.labels.verdict
+        self.entries[index].verdict = document.labels.verdict
         entries = [parse_labelme(file, content | {"shapes": [entry]}).labels.shapes for entry in content["shapes"]]
         return {
             "index": index,
@@ -57,13 +64,14 @@ class Editor:
                     "label": shapes[0].label,
                     "path": "".join(_path(shape, origin) for shape in shapes),
                     "point": shapes[0].kind == "point",
+                    "doubtful": bool(shapes[0].drafted and not shapes[0].drafted.sure),
                 }
                 for shapes in entries
             ],
         }
 
     def apply(self, index: int, edit: Edit) -> None:
-        file = self.files[index]
+        file = self.entries[index].file
         with self._lock:
             if file_digest(file) != edit.revision:
                 raise RbkerasError("This file was changed elsewhere. It is shown afresh; make the change again.")
@@ -78,9 +86,9 @@ class Editor:
             if not self._undo:
                 raise RbkerasError("There is nothing to undo.")
             index, before, revision = self._undo.pop()
-            if file_digest(self.files[index]) != revision:
-                raise RbkerasError(f"{self.names[index]} was changed elsewhere since, so that change stays.")
-            write_bytes(self.files[index], before)
+            if file_digest(self.entries[index].file) != revision:
+                raise RbkerasError(f"{self.entries[index].name} was changed elsewhere since, so that change stays.")
+            write_bytes(self.entries[index].file, before)
             return index
 
 
@@ -102,13 +110,15 @@ def _change(content: dict[str, Any], document: Document, edit: Edit) -> None:
         if edit.action == "remove":
             del shapes[edit.shape]
         else:
-            shapes[edit.shape]["label"] = edit.label
+            shapes[edit.shape] |= {"label": edit.label, "flags": {CONFIRMED: True}}  # its own class confirms it
     else:
         if not (0 <= edit.x < origin.placement.width and 0 <= edit.y < origin.placement.height):
             raise RbkerasError("That place is outside the photo.")
         # A click gives no size. The disc keeps its own, or takes the one that leaves the field's scale as it is.
         sizes = [shape.circle(origin.placement.size).radius_px for shape in document.labels.named("disc")]
-        radius = edit.radius if edit.radius > 0 else sizes[0] if sizes else origin.field_px * DISC_MM / FIELD_MM / 2
+        radius = (
+            edit.radius if edit.radius > 0 else sizes[0] if sizes else origin.field_px * DISC_MM / origin.field_mm / 2
+        )
         points = np.array([[edit.x, edit.y], [edit.x + radius, edit.y]])
         placed = Shape("disc", "circle", points) if edit.action == "disc" else Shape("fovea", "point", points[:1])
         shapes[:] = [*(entry for entry in shapes if label_named(entry["label"]) != edit.action), shape_entry(placed)]

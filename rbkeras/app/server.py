@@ -26,7 +26,7 @@ def review_app(folder: Path, editor: Editor) -> Flask:
             "same-origin",
         ):
             abort(403)
-        if (request.view_args or {}).get("index", 0) >= len(editor.files):
+        if (request.view_args or {}).get("index", 0) >= len(editor.entries):
             abort(404)
 
     @app.after_request
@@ -44,7 +44,7 @@ def review_app(folder: Path, editor: Editor) -> Flask:
 
     @app.get("/")
     def page() -> str:
-        return templates("rbkeras.app").get_template("review.html").render(names=editor.names, verdicts=editor.verdicts)
+        return templates("rbkeras.app").get_template("review.html").render(entries=editor.entries)
 
     @app.get("/photos/<int:index>")
     def photo(index: int) -> Any:
@@ -52,7 +52,7 @@ def review_app(folder: Path, editor: Editor) -> Flask:
 
     @app.get("/photos/<int:index>/view")
     def view(index: int) -> Response:
-        file = (folder / editor.origin(index).view).resolve()
+        file = editor.entries[index].view.resolve()
         if not (file.is_relative_to(folder.resolve() / "views") and file.is_file()):
             abort(404)
         return send_file(file, "image/jpeg")

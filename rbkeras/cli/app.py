@@ -11,7 +11,7 @@ from typer import Argument, Option
 from rbkeras import __version__
 from rbkeras.cli import train
 from rbkeras.cli.console import finish, job, progress_bar, say, show_table
-from rbkeras.cli.options import Anonymize, Models, Out, Photos, Server
+from rbkeras.cli.options import Anonymize, FieldMm, Models, Out, Photos, Server
 from rbkeras.core.settings import FIELD_MM, Settings
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -42,7 +42,7 @@ def predict(
     grader: Annotated[
         Literal["rules", "tree"], Option(help="Group by the ICRB rules or by the decision tree.")
     ] = "rules",
-    field_mm: Annotated[float, Option(help="The field's width, for photos without an optic disc.")] = FIELD_MM,
+    field_mm: FieldMm = FIELD_MM,
     mm_per_px: Annotated[float | None, Option(help="A known scale, for every photo.")] = None,
     eye_per_folder: Annotated[bool, Option("--eye-per-folder", help="Each folder holds one eye at one exam.")] = False,
     server: Server = None,
@@ -80,7 +80,9 @@ def demo(out: Out = Path("demo")) -> None:
 def segment(
     photos: Photos,
     out: Out,
-    soft: Annotated[bool, Option("--soft", help="Write the chance of tumor, 0 to 255, in place of a mask.")] = False,
+    soft: Annotated[
+        bool, Option("--soft", help="Write the probability of tumor, 0 to 255, in place of a mask.")
+    ] = False,
     models: Models = None,
     server: Server = None,
     anonymize: Anonymize = False,
@@ -101,13 +103,16 @@ def label(
         Path | None, Option(metavar="DIR", help="Healthy photos from the same camera, as references.")
     ] = None,
     method: Annotated[Literal["default", "paper"], Option(help="'paper' follows paper 1 to the letter.")] = "default",
+    field_mm: FieldMm = FIELD_MM,
     anonymize: Anonymize = False,
 ) -> None:
-    """Draft tumor masks and LabelMe files with a Gaussian mixture, without any network."""
+    """Draft tumor masks and LabelMe files with a Gaussian mixture, without a tumor network."""
     with progress_bar() as progress:
         from rbkeras.pipeline.label import label as run
 
-        results = run(photos, out, healthy=healthy, method=method, anonymize=anonymize, progress=progress)
+        results = run(
+            photos, out, healthy=healthy, method=method, field_mm=field_mm, anonymize=anonymize, progress=progress
+        )
     finish(results, out / "labels")
 
 
@@ -159,13 +164,16 @@ def compare(
     after: Annotated[Path, Argument(help="The later visit.")],
     out: Out,
     models: Models = None,
+    field_mm: FieldMm = FIELD_MM,
     anonymize: Anonymize = False,
 ) -> None:
     """Say what changed between two visits of one child."""
     with progress_bar() as progress:
         from rbkeras.pipeline.compare import compare as run
 
-        comparison = run(before, after, out, models=models, anonymize=anonymize, progress=progress)
+        comparison = run(
+            before, after, out, models=models, settings=Settings(field_mm), anonymize=anonymize, progress=progress
+        )
     if comparison.tumors:
         show_table(
             ["Tumor", "Change", "Detail"], [[str(n), t.change, t.text] for n, t in enumerate(comparison.tumors, 1)]

@@ -17,7 +17,7 @@ from rich.table import Table
 from rbkeras.core.errors import RbkerasError
 
 if TYPE_CHECKING:
-    from rbkeras.io.schema import Results
+    from rbkeras.io.schema import EyeResult, Results
 
 _MAX_ROWS = 20
 _TRAIN_EXTRA = {
@@ -122,17 +122,29 @@ def show_table(header: list[str], rows: list[list[str]], most: int = _MAX_ROWS) 
         say(f"... and {len(rows) - most} more.")
 
 
+def _why(eye: "EyeResult") -> str:
+    from rbkeras.report.wording import given_text, sentence
+
+    return " ".join(
+        filter(None, (eye.side_warning, sentence(eye.rule), f"Given: {given_text(eye)}." if eye.given else None))
+    )
+
+
 def finish(results: "Results", last: Path) -> None:
     """Say what came of a batch, and exit with 1 if some photos were unreadable."""
-    from rbkeras.report.page import urgency
+    from rbkeras.report.order import urgency
+    from rbkeras.report.wording import finding_text, group_text
 
     if results.eyes:
         scheme = "tree" if results.settings.get("grader") == "tree" else "ICRB"
-        rows = [
-            [eye.id, eye.finding or "cannot assess", eye.group_text, eye.rule]
-            for eye in sorted(results.eyes, key=urgency)
-        ]
-        show_table(["Eye", "Finding", f"Group ({scheme})", "Why"], rows)
+        eyes = sorted(results.eyes, key=urgency)
+        rows = [[eye.id, eye.triage or "", finding_text(eye.finding), group_text(eye), _why(eye)] for eye in eyes]
+        show_table(["Eye", "Triage", "Finding", f"Group ({scheme})", "Why"], rows)
+    if strays := [entry for entry in results.passed_over if entry.may_be_photo]:
+        for entry in strays[:_MAX_ROWS]:
+            say(f"Not read: {entry.path}: {entry.reason}.")
+    if others := len(results.passed_over) - len(strays):
+        say(f"Passed over {others} files or folders that are no photos; results.json lists them.")
     unreadable = [photo for photo in results.photos if photo.status == "unreadable"]
     for photo in unreadable[:_MAX_ROWS]:
         say(f"Unreadable: {photo.path}: {photo.reason}")

@@ -14,3 +14,4 @@ Models = Annotated[
 ]
 Server = Annotated[str | None, Option(metavar="URL", help="Run the networks on this TF Serving REST address.")]
 Anonymize = Annotated[bool, Option("--anonymize", help="Replace file and eye names. The key is written beside DIR.")]
+FieldMm = Annotated[float, Option(help="The field's width, for photos without an optic disc.")]

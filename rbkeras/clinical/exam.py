@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rbkeras.clinical.assessment import assess
+from rbkeras.clinical.coverage import retina_seen_mm2
 from rbkeras.clinical.measure import measure
 from rbkeras.clinical.names import name_lesions
 from rbkeras.clinical.neighbours import borrow
 from rbkeras.clinical.photo import grade_photo
-from rbkeras.clinical.scale import choose_scale
+from rbkeras.clinical.scale import choose_scale, disc_scale
+from rbkeras.clinical.seeding import with_seeds_to_check
 from rbkeras.clinical.tree import Node
 from rbkeras.core.patient import Exam
 from rbkeras.core.photo import Photo
@@ -28,18 +30,19 @@ def grade_exam(
     """
     photos = exam.gradable
     mosaics = build_mosaics(len(photos), lambda *_: None) if mosaics is None else mosaics
-    own_scales = [choose_scale(photo, settings) for photo in photos]
+    disc_scales = [disc_scale(photo) for photo in photos]
     measured = list(photos)
     for mosaic in mosaics:
         for index in mosaic.to_root:
-            photo, borrowed = photos[index], borrow(index, mosaic, photos, own_scales)
+            photo, borrowed = photos[index], borrow(index, mosaic, photos, disc_scales)
             if not photo.tumors and borrowed.shows_tumor_in(photo):
                 photo = replace(photo, doubts=(*photo.doubts, _MISSED))
             measured[index] = measure(photo, choose_scale(photo, settings, borrowed.scale), exam.side, borrowed)
     named, tumors = name_lesions(measured, mosaics)
-    graded = iter([grade_photo(photo, tree) for photo in named])
+    graded = iter([grade_photo(photo, tree) for photo in with_seeds_to_check(named)])
     exam = replace(exam, photos=tuple(next(graded) if photo.frame else photo for photo in exam.photos))
-    return replace(exam, assessment=assess(exam, tumors, by_tree=tree is not None))
+    assessment = assess(exam, tumors, by_tree=tree is not None)
+    return replace(exam, assessment=replace(assessment, retina_seen_mm2=retina_seen_mm2(measured, mosaics)))
 
 
 def grade_alone(photo: Photo, side: Side | None, settings: Settings = Settings(), tree: Node | None = None) -> Photo:

@@ -11,6 +11,7 @@ Value = Callable[[Photo], float | None]  # of a photo that has been measured
 
 
 class Feature(NamedTuple):
+    title: str  # in a sentence
     meaning: str
     value: Value
 
@@ -32,28 +33,43 @@ def _farthest_seeding(photo: Photo) -> float | None:
 
 
 FEATURES = {
-    "disc_seen": Feature("1 if the optic disc is in the photo", lambda photo: int(bool(photo.disc))),
-    "fovea_seen": Feature("1 if the fovea is in the photo", lambda photo: int(bool(photo.fovea))),
-    "tumor_seen": Feature("1 if a tumor is outlined", lambda photo: int(bool(photo.tumors))),
-    "tumor_count": Feature("Tumors outlined", lambda photo: len(photo.tumors)),
-    "largest_diameter_mm": Feature(
-        "Largest caliper width of any tumor", lambda photo: _extreme(max, (t.size.diameter for t in photo.tumors))
+    "disc_seen": Feature(
+        "optic discs seen", "1 if the optic disc is in the photo", lambda photo: int(bool(photo.disc))
     ),
-    "tumor_area_mm2": Feature("Area of all tumors", _area("tumor")),
-    "tumor_share": Feature("Share of the retina in view that is tumor", lambda photo: photo.tumor_share),
+    "fovea_seen": Feature("foveas seen", "1 if the fovea is in the photo", lambda photo: int(bool(photo.fovea))),
+    "tumor_seen": Feature("tumor seen", "1 if a tumor is outlined", lambda photo: int(bool(photo.tumors))),
+    "tumor_count": Feature("tumors", "Tumors outlined", lambda photo: len(photo.tumors)),
+    "largest_diameter_mm": Feature(
+        "largest diameter in mm",
+        "Largest caliper width of any tumor",
+        lambda photo: _extreme(max, (t.size.diameter for t in photo.tumors)),
+    ),
+    "tumor_area_mm2": Feature("tumor area in mm²", "Area of all tumors", _area("tumor")),
+    "tumor_share": Feature(
+        "share of the view that is tumor", "Share of the retina in view that is tumor", lambda photo: photo.tumor_share
+    ),
     "to_disc_mm": Feature(
-        "From the nearest tumor to the disc's edge", lambda photo: _extreme(min, (t.size.to_disc for t in photo.tumors))
+        "distance to the disc in mm",
+        "From the nearest tumor to the disc's edge",
+        lambda photo: _extreme(min, (t.size.to_disc for t in photo.tumors)),
     ),
     "to_fovea_mm": Feature(
-        "From the nearest tumor to the fovea", lambda photo: _extreme(min, (t.size.to_fovea for t in photo.tumors))
+        "distance to the fovea in mm",
+        "From the nearest tumor to the fovea",
+        lambda photo: _extreme(min, (t.size.to_fovea for t in photo.tumors)),
     ),
-    "seed_count": Feature("Seeds found; empty if none were looked for", _seed_count(*SEED_LABELS)),
-    "vitreous_seeds": Feature("Of those, vitreous (unvalidated)", _seed_count("vitreous_seed")),
-    "subretinal_seeds": Feature("Of those, subretinal (unvalidated)", _seed_count("subretinal_seed")),
-    "farthest_seed_mm": Feature("Greatest distance of a sure seed or a cloud from a tumor", _farthest_seeding),
-    "seed_cloud_mm2": Feature("Area of diffuse seeding", _area("seed_cloud")),
-    "hemorrhage_mm2": Feature("Area of blood", _area("hemorrhage")),
+    "seed_count": Feature("seeds", "Seeds found; empty if none were looked for", _seed_count(*SEED_LABELS)),
+    "vitreous_seeds": Feature("vitreous seeds", "Of those, vitreous (unvalidated)", _seed_count("vitreous_seed")),
+    "subretinal_seeds": Feature(
+        "subretinal seeds", "Of those, subretinal (unvalidated)", _seed_count("subretinal_seed")
+    ),
+    "farthest_seed_mm": Feature(
+        "farthest seed in mm", "Greatest distance of a sure seed or a cloud from a tumor", _farthest_seeding
+    ),
+    "seed_cloud_mm2": Feature("seed clouds in mm²", "Area of diffuse seeding", _area("seed_cloud")),
+    "hemorrhage_mm2": Feature("blood in mm²", "Area of blood", _area("hemorrhage")),
     "vessels_over_tumor": Feature(
+        "share of a tumor under vessels",
         "Largest share of a tumor that vessels cover",
         lambda photo: max((t.vessel_share for t in photo.tumors if t.vessel_share is not None), default=None),
     ),

@@ -56,13 +56,17 @@ def measure(photo: Photo, scale: Scale, side: Side | None = None, borrowed: Borr
     return replace(photo, lesions=lesions, scale=scale, fovea_estimate=estimate)
 
 
+def fovea_places(disc: Circle, mm_per_px: float, side: Side | None) -> list[Array]:
+    """Towards the temple from the disc: one place, or two where the side is unknown."""
+    signs = {"right": [-1], "left": [1], None: [-1, 1]}[side]
+    return [disc.xy + _FOVEA_FROM_DISC_MM * (sign, 1) / mm_per_px for sign in signs]
+
+
 def _estimated_fovea(photo: Photo, disc: Circle, mm_per_px: float, side: Side | None) -> Point | None:
-    """Temporal to the disc. Without a side, only where a lesion covers just one of the two places."""
-    right, left = (disc.xy + _FOVEA_FROM_DISC_MM * (sign, 1) / mm_per_px for sign in (-1, 1))
-    if side:
-        places = [right if side == "right" else left]
-    else:
+    """Without a side, only where a lesion covers just one of the two places."""
+    places = fovea_places(disc, mm_per_px, side)
+    if side is None:
         covers = [lesion.points for lesion in photo.of("tumor", "scar", "other", "hemorrhage")]
         near_px = FOVEA_ESTIMATE_ERROR_MM / mm_per_px
-        places = [place for place in (right, left) if any(distance_px(cover, place) < near_px for cover in covers)]
+        places = [place for place in places if any(distance_px(cover, place) < near_px for cover in covers)]
     return Point(*np.round(places[0], 1).tolist()) if len(places) == 1 else None

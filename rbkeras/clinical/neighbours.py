@@ -23,8 +23,8 @@ class Borrowed:
         return any(photo.framed.shows(tumor.mean(0, keepdims=True)) for tumor in self.tumors)
 
 
-def borrow(index: int, mosaic: Mosaic, photos: Sequence[Photo], scales: Sequence[Scale]) -> Borrowed:
-    """Each thing comes from the nearest photo that has it, as every step between two photos adds error."""
+def borrow(index: int, mosaic: Mosaic, photos: Sequence[Photo], scales: Sequence[Scale | None]) -> Borrowed:
+    """Each thing comes from the nearest photo that has it, as every step adds error. `scales` are the discs'."""
     others = sorted((other for other in mosaic.to_root if other != index), key=lambda other: abs(other - index))
     warps = {other: mosaic.between(other, index) for other in others[:_NEIGHBOURS]}
     disc = fovea = scale = None
@@ -34,7 +34,7 @@ def borrow(index: int, mosaic: Mosaic, photos: Sequence[Photo], scales: Sequence
             disc = Circle.around(warp(theirs.disc.xy), theirs.disc.diameter_px * warp.zoom)
         if theirs.fovea and not fovea:
             fovea = Point(*warp(theirs.fovea.xy).tolist())
-        if ruler.source == "disc" and not scale:
+        if ruler and not scale:
             scale = Scale(
                 ruler.mm_per_px / warp.zoom, "other-photo", ruler.uncertainty, f"the optic disc in {theirs.name}"
             )

@@ -8,7 +8,7 @@ from rbkeras.clinical.rules import ICRB, apply_rules
 from rbkeras.core.photo import Finding, Grade, Photo
 
 LARGE_BLEED_MM2 = 10.0
-NOTHING = "no tumor, scar, seeds or large bleed were found"
+NOTHING = "no tumor, scar or large bleed was seen"
 UNSURE = "it is not sure that this is a tumor"
 
 
@@ -21,13 +21,17 @@ def grade_photo(photo: Photo, decision_tree: tree.Node | None) -> Photo:
     else:
         grade = apply_rules([photo])
         if decision_tree:
-            group, steps = decision_tree.decide(features)
+            group, steps = decision_tree.decide(feature_vector(_without_flecks(photo)))
             # Whatever a tree has learnt, a photo with a tumor is never normal.
             if group != "normal":
-                grade = Grade(tree.SCHEME, group, ", ".join(steps) or "the tree has a single leaf", photo.name)
+                grade = Grade(tree.SCHEME, group, "; ".join(steps) or "the tree has a single leaf", photo.name)
         if finding != "tumor":
             grade = replace(grade, rule=f"{UNSURE}; if it is one, {grade.rule}")
     return replace(photo, finding=finding, grade=grade, features=features)
+
+
+def _without_flecks(photo: Photo) -> Photo:
+    return replace(photo, lesions=tuple(lesion for lesion in photo.lesions if not lesion.to_check))
 
 
 def large_bleed_mm2(photo: Photo) -> float | None:

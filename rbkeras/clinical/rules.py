@@ -1,29 +1,17 @@
 """The grouping rules of ICRB, IIRC and AJCC 8, applied to an eye's measurements."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from rbkeras.clinical.given import GRAVE_SIGNS, RAISED_PRESSURE_MMHG
+from rbkeras.clinical.seeding import can_carry, is_distant, seen_twice
 from rbkeras.core.lesion import Length, Lesion
 from rbkeras.core.photo import Grade, Photo
 from rbkeras.core.source import Clinical
 
 ICRB, IIRC, AJCC = "ICRB (Philadelphia)", "IIRC (Los Angeles)", "AJCC 8 cT"
 FILLING_SHARE = 2 / 3
-DOUBTFUL_SEEDS = 3  # this many doubtful specks count as one sure seed
-RAISED_PRESSURE_MMHG = 21
-
-_SIGNS = {
-    "over_half_globe": "tumor fills over half the globe",
-    "neovascular_glaucoma": "neovascular glaucoma",
-    "massive_hemorrhage": "massive hemorrhage",
-    "hyphema": "hyphema",
-    "anterior_invasion": "invasion of the front of the eye",
-    "touches_lens": "tumor touches the lens",
-    "diffuse_infiltration": "diffuse infiltration",
-    "phthisis": "phthisis",
-    "orbital_cellulitis": "orbital cellulitis",
-}
 
 Reason = tuple[str, str, str | None]  # a group, the rule that gives it, and the photo that shows it
 
@@ -66,52 +54,39 @@ class _Reading:
             for cloud in photo.of("seed_cloud"):
                 if near == far:
                     yield far, f"seeding is diffuse (a cloud in {_name(photo.name)})", photo.name
-                elif self._distant(cloud):
+                elif is_distant(cloud, self.lean):
                     reach = _figure(cloud.size.to_tumor, 3, photo.name)
                     yield far, f"a cloud of seeds reaches over 3 mm from a tumor ({reach})", photo.name
                 else:
                     yield near, f"there is a cloud of seeds ({_name(photo.name)})", photo.name
 
     def seeds(self, near: str, far: str) -> Iterator[Reason]:
-        for photo in self.photos:
-            distant = [seed for seed in photo.seeds if self._distant(seed)]
+        """The photo with the farthest seed comes first, so that the rule names that one."""
+        twice = seen_twice(self.photos)
+        for photo in sorted(self.photos, key=lambda photo: -max((_gap_mm(seed) for seed in photo.seeds), default=0)):
+            distant = [seed for seed in photo.seeds if is_distant(seed, self.lean)]
             for group, seeds, where in ((far, distant, "over 3 mm from"), (near, photo.seeds, "within 3 mm of")):
-                if not self._enough(seeds):
+                if not can_carry(seeds, twice, self.lean):
                     continue
-                gaps = [gap for seed in seeds if (gap := seed.size.to_tumor) and (gap.mm > 3) == (group == far)]
-                if gaps and near != far:
-                    farthest = _figure(max(gaps, key=lambda gap: gap.mm), 3, photo.name)
+                told = [seed for seed in seeds if seed.size.to_tumor and is_distant(seed) == (group == far)]
+                if told and near != far:
+                    farthest = _figure(max(told, key=_gap_mm).size.to_tumor, 3, photo.name)
                     yield group, f"seeds lie {where} a tumor ({farthest})", photo.name
                 else:
                     yield group, f"there are seeds ({len(seeds)} in {_name(photo.name)})", photo.name
 
-    def _enough(self, seeds: Sequence[Lesion]) -> bool:
-        """Whether these seeds can carry a group."""
-        if any(seed.sure for seed in seeds):
-            return True
-        return self.lean >= 0 and len(seeds) >= (1 if self.lean > 0 else DOUBTFUL_SEEDS)
-
-    def _distant(self, seeding: Lesion) -> bool:
-        """Whether it lies over 3 mm from a tumor. An unknown distance does at its gravest."""
-        gap = seeding.size.to_tumor
-        return gap.leaning(self.lean) > 3 if gap else self.lean > 0
-
-    def advanced(self, group: str, signs: Sequence[str], proxy: bool = True) -> Iterator[Reason]:
-        for sign in signs:
-            if getattr(self.clinical, sign):
-                yield group, f"{_SIGNS[sign]} (as given)", None
+    def advanced(self, group: str, signs: Iterable[str]) -> Iterator[Reason]:
+        if given := [GRAVE_SIGNS[sign] for sign in signs if getattr(self.clinical, sign)]:
+            yield group, f"{', '.join(given)} (as given)", None
         raised = (self.clinical.pressure_mmhg or 0) > RAISED_PRESSURE_MMHG
         if self.lean > 0 and raised and self.clinical.neovascular_glaucoma is None:
             yield group, "", None
-        for photo in self.photos if proxy else ():
+
+    def filled(self, group: str, words: str = "") -> Iterator[Reason]:
+        for photo in self.photos:
             if photo.tumor_share + 0.1 * self.lean > FILLING_SHARE:
-                path = photo.name
-                share = f"{photo.tumor_share:.0%} in {_name(path)}"
-                yield (
-                    group,
-                    f"tumor covers over two thirds of the field ({share}), our proxy for advanced disease",
-                    path,
-                )
+                share = f"{photo.tumor_share:.0%} in {_name(photo.name)}"
+                yield group, f"tumor covers over two thirds of the field ({share}){words}", photo.name
 
     def smallest(self, group: str) -> Iterator[Reason]:
         for path, tumor in self.tumors():
@@ -119,8 +94,8 @@ class _Reading:
 
 
 def _icrb(reading: _Reading) -> Iterator[Reason]:
-    signs = ("over_half_globe", "neovascular_glaucoma", "massive_hemorrhage", "hyphema", "anterior_invasion")
-    yield from reading.advanced("E", signs)
+    yield from reading.advanced("E", GRAVE_SIGNS)
+    yield from reading.filled("E", ", our proxy for advanced disease")
     yield from reading.clouds("C", "D")
     yield from reading.seeds("C", "D")
     yield from reading.large_or_central("B", 3, 1.5, inclusive=True)
@@ -129,13 +104,11 @@ def _icrb(reading: _Reading) -> Iterator[Reason]:
         yield "B", "there is subretinal fluid (as given)", None
     if reading.lean > 0 and (fluid > 3 or quadrants):  # more fluid than B allows, for which the table names no group
         yield "D", "", None
-    if reading.lean > 0:  # grave signs that this scheme's table does not list
-        yield from reading.advanced("E", list(_SIGNS))
     yield from reading.smallest("A")
 
 
 def _iirc(reading: _Reading) -> Iterator[Reason]:
-    yield from reading.advanced("E", [sign for sign in _SIGNS if sign != "over_half_globe"])
+    yield from reading.advanced("E", [sign for sign in GRAVE_SIGNS if sign != "over_half_globe"])
     fluid, quadrants = reading.clinical.fluid_mm or 0, reading.clinical.detachment_quadrants or 0
     if quadrants > 1:
         yield "D", "the retina is detached over more than one quadrant (as given)", None
@@ -151,7 +124,7 @@ def _iirc(reading: _Reading) -> Iterator[Reason]:
 
 def _ajcc(reading: _Reading) -> Iterator[Reason]:
     signs = ("phthisis", "anterior_invasion", "touches_lens", "neovascular_glaucoma", "hyphema", "massive_hemorrhage")
-    yield from reading.advanced("cT3", (*signs, "orbital_cellulitis"), proxy=reading.lean > 0)
+    yield from reading.advanced("cT3", (*signs, "orbital_cellulitis"))
     yield from reading.clouds("cT2b", "cT2b")
     yield from reading.seeds("cT2b", "cT2b")
     if (reading.clinical.fluid_mm or 0) > 5 or reading.clinical.detachment_quadrants:
@@ -165,6 +138,8 @@ _SCHEMES: dict[str, tuple[Callable[[_Reading], Iterator[Reason]], Sequence[str]]
     IIRC: (_iirc, "ABCDE"),
     AJCC: (_ajcc, ("cT1a", "cT1b", "cT2a", "cT2b", "cT3")),
 }
+# A mass that fills the field has lifted the retina. These schemes then give the range from this stage up.
+_FILLED_FROM = {IIRC: "D", AJCC: "cT2a"}
 
 
 def apply_rules(photos: Sequence[Photo], clinical: Clinical = Clinical(), scheme: str = ICRB) -> Grade:
@@ -176,6 +151,10 @@ def apply_rules(photos: Sequence[Photo], clinical: Clinical = Clinical(), scheme
     # A group between two others is possible only if some reading of the evidence gives it.
     reachable = {reason[0] for reasons in readings for reason in reasons}
     allowed = order[order.index(mild[0]) : order.index(grave[0]) + 1]
+    if scheme in _FILLED_FROM and group != order[-1]:
+        for _, why, path in _Reading(photos, clinical, 0).filled(""):
+            lowest = max(order.index(group), order.index(_FILLED_FROM[scheme]))
+            return Grade(scheme, None, f"{why}, and this scheme has no rule for size", path, tuple(order[lowest:]))
     gaps = sorted({gap for photo in photos for tumor in photo.tumors for gap in unproven(tumor)})
     at_least = group == order[0] and bool(gaps)
     if at_least:
@@ -194,15 +173,8 @@ def unproven(tumor: Lesion) -> list[str]:
     return [gap for gap, applies in gaps.items() if applies]
 
 
-def given_signs(clinical: Clinical) -> list[str]:
-    """The signs of disease that the examination reports."""
-    amounts = {
-        "a thickness": clinical.thickness_mm,
-        "fluid": clinical.fluid_mm,
-        "a detachment": clinical.detachment_quadrants,
-    }
-    signs = {text: getattr(clinical, sign) for sign, text in _SIGNS.items()}
-    return [text for text, given in (signs | amounts).items() if given]
+def _gap_mm(seed: Lesion) -> float:
+    return seed.size.to_tumor.mm if seed.size.to_tumor else 0.0
 
 
 def _name(path: str) -> str:

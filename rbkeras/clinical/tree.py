@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from rbkeras.clinical.features import FEATURES
+
 SCHEME = "decision tree"
 
 
@@ -23,11 +25,11 @@ class Node:
             return str(self.group), []
         value = features[self.feature]
         if value is None:
-            low, step = self.unknown_goes_low, "is unknown"
+            low, step = self.unknown_goes_low, "none or unknown"
         elif self.threshold is None:
-            low, step = True, f"is known ({value:g})"
+            low, step = True, f"{value:g}"
         else:
             low = value <= self.threshold
-            step = f"{value:g} {'<=' if low else '>'} {self.threshold:.3g}"
+            step = f"{value:g} ({'at most' if low else 'over'} {self.threshold:.3g})"
         group, rest = (self.low if low else self.high).decide(features)
-        return group, [f"{self.feature} {step}", *rest]
+        return group, [f"{FEATURES[self.feature].title}: {step}", *rest]

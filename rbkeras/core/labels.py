@@ -15,6 +15,20 @@ POINT_DIAMETER_PX = 4.0
 Verdict = Literal["accepted", "rejected"]
 
 
+@dataclass(frozen=True)
+class Drafted:
+    """What the model knew of a shape that it drafted. It holds until a person edits or confirms that shape."""
+
+    score: float = 1.0
+    sure: bool = True
+    edge_error: float = 0.0
+    area_px: float | None = None  # in the view, and less any holes
+    cut_by_field: bool = False
+    # An `uncertain` shape stands for what the model says of the photo without outlining it.
+    doubts: tuple[str, ...] = ()
+    looks: Literal["healthy", "scarred", "diseased"] | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Shape:
     """In photo pixels. A circle is its centre and a point on its rim; a mask, its two corners."""
@@ -23,6 +37,7 @@ class Shape:
     kind: Literal["polygon", "rectangle", "circle", "point", "mask"]
     points: Array
     pixels: Array | None = None
+    drafted: Drafted | None = None
 
     def circle(self, size: Size) -> Circle:
         x, y = self.points[0].tolist()
@@ -62,6 +77,10 @@ class Labels:
     def named(self, *labels: str) -> list[Shape]:
         return [shape for shape in self.shapes if shape.label in labels]
 
+    def is_boxed(self, *labels: str) -> bool:
+        """Whether some of these are mere boxes, which say where a lesion is and not what shape it has."""
+        return any(shape.kind == "rectangle" for shape in self.named(*labels))
+
     def mask(self, *labels: str) -> Array:
         mask = np.zeros(self.size[::-1], np.uint8)
         for shape in self.named(*labels):
@@ -70,6 +89,7 @@ class Labels:
 
 
 def spoken_for(labels: Iterable[str]) -> frozenset[str]:
-    """One kind of seed speaks for all three."""
+    """One kind of seed speaks for all three, and whoever outlines scars has judged every lesion that is no tumor."""
     used = frozenset(labels)
+    used |= {"other"} if "scar" in used else set()
     return used.union(SEED_LABELS) if used.intersection(SEED_LABELS) else used

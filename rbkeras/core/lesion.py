@@ -52,6 +52,7 @@ class Lesion:
     cut_by_field: bool = False
     vessel_share: float | None = None
     name: str = ""  # the same in every photo of the eye that shows it
+    to_check: bool = False  # a seed that would raise the group, were it confirmed
     size: Size = Size(Length(0.0), 0.0)
 
     @classmethod

@@ -6,10 +6,10 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from rbkeras.core.classes import SEED_LABELS
+from rbkeras.core.classes import LESION_LABELS, SEED_LABELS
 from rbkeras.core.geometry import Array, Box, Circle, Placement, Point
 from rbkeras.core.lesion import Lesion
-from rbkeras.core.source import Source
+from rbkeras.core.source import Side, Source
 
 Status = Literal["ok", "ungradable", "unreadable"]
 Finding = Literal["tumor", "suspicious", "other", "scar", "none"]
@@ -22,6 +22,7 @@ class Scale:
     source: Literal["user", "disc", "other-photo", "field"]
     uncertainty: float  # as a share of any length
     basis: str
+    conflict: str | None = None  # between a given scale and the disc
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,13 @@ class Grade:
     photo: str | None = None
     could_be: tuple[str, ...] = ()
     at_least: bool = False  # something that the photos lack could raise it
+
+    @property
+    def text(self) -> str:
+        """A scheme that has no rule for the eye gives the range that is possible, and no group."""
+        if self.group is None:
+            return f"{self.could_be[0]} to {self.could_be[-1]}" if self.could_be else "no group"
+        return f"at least {self.group}" if self.at_least else self.group
 
 
 @dataclass(frozen=True)
@@ -65,11 +73,13 @@ class Photo:
     disc: Circle | None = None
     disc_cut: bool = False
     fovea: Point | None = None
+    fovea_sure: bool = False
     boxes: tuple[Box, ...] = ()
     doubts: tuple[str, ...] = ()  # signs of a tumor that is not outlined
     looks: Literal["healthy", "scarred", "diseased"] | None = None  # the picture as a whole, whatever is outlined
     searched_for_seeds: bool = False
     corrected: bool = False
+    correction: str | None = None  # its file, as seen from the output folder
 
     # From grade_exam.
     scale: Scale | None = None
@@ -102,6 +112,19 @@ class Photo:
     @property
     def seeds(self) -> tuple[Lesion, ...]:
         return self.of(*SEED_LABELS)
+
+    @property
+    def is_unremarkable(self) -> bool:
+        """Gradable, and with no lesion or doubt."""
+        return bool(self.frame) and not (self.of(*LESION_LABELS) or self.doubts) and self.looks in (None, "healthy")
+
+    @property
+    def side_seen(self) -> Side | None:
+        """The fovea lies towards the temple, about three disc diameters from the disc and level with it."""
+        if not (self.disc and self.fovea and self.fovea_sure):
+            return None
+        across, down = (self.fovea.xy - self.disc.xy) / self.disc.diameter_px
+        return ("right" if across < 0 else "left") if 1.5 < abs(across) < 6 and abs(down) < 0.7 * abs(across) else None
 
     @property
     def tumor_share(self) -> float:

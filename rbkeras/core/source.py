@@ -39,6 +39,7 @@ class Row:
     fold: str | None = None
     group: str | None = None
     finding: str | None = None  # none, scar, other or ungradable: a label for the whole photo
+    tumor: bool | None = None
     blood: bool | None = None
     mm_per_px: float | None = None
     axial_length_mm: float | None = None
@@ -46,15 +47,22 @@ class Row:
     manifest: Path | None = None
     cells: Mapping[str, str] = field(default_factory=dict, compare=False)
 
+    @property
+    def is_tumor_free(self) -> bool:
+        return self.group == "normal" or self.tumor is False or self.finding in ("none", "scar", "other")
+
 
 @dataclass(frozen=True)
 class Tags:
-    """From a DICOM header. `patient` and `study` are digests, and are never written out."""
+    """From a DICOM or EXIF header. `patient`, `study` and `day` are never written out."""
 
     patient: str | None = None
     study: str | None = None
-    side: Side | None = None
+    sides: tuple[tuple[str, Side], ...] = ()  # each tag that names one, and what it says
     mm_per_px: float | None = None
+    stretch: float = 1.0  # a pixel's height over its width
+    axial_length_mm: float | None = None
+    day: str | None = None
 
 
 @dataclass(frozen=True)
@@ -71,3 +79,13 @@ class Source:
     def patient(self) -> str | None:
         """For telling patients apart only: a manifest's id in any case, or the digest of a DICOM's."""
         return self.row.patient.casefold() if self.row.patient else self.tags.patient
+
+
+@dataclass(frozen=True)
+class PassedOver:
+    """A file or folder among the inputs that was not read as a photo."""
+
+    file: Path
+    name: str
+    reason: str
+    may_be_photo: bool

@@ -1,12 +1,17 @@
 """What makes a photo useless, and pictures that are no fundus at all."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from rbkeras.core.geometry import Array
 from rbkeras.drawing.scene import Scene
-from rbkeras.drawing.texture import blur, fractal, log_uniform, noise, ramp
+from rbkeras.drawing.texture import any_turn, blur, fractal, log_uniform, noise, ramp
+
+# Public-domain and CC0 photos that scikit-image brings along.
+_EVERYDAY = ("astronaut", "astronaut", "coffee", "coffee", "chelsea", "rocket", "camera", "brick", "grass")
 
 
 def spoiled(rng: Generator, scene: Scene, magnification: float) -> Array:
@@ -31,7 +36,27 @@ def spoiled(rng: Generator, scene: Scene, magnification: float) -> Array:
     )
 
 
-def clutter(rng: Generator, shape: tuple[int, ...]) -> Array:
+def no_fundus(rng: Generator, shape: tuple[int, ...]) -> Array:
+    """Part of an everyday photo in other colours, or drawn clutter."""
+    if rng.random() < 0.3:
+        return _clutter(rng, shape)
+    photo = _everyday_photo(_EVERYDAY[rng.integers(len(_EVERYDAY))])
+    linear, size = any_turn(rng, log_uniform(rng, 0.7, 2)), np.array(shape[::-1])
+    matrix = np.column_stack([linear, size / 2 - linear @ (rng.uniform(0.15, 0.85, 2) * photo.shape[1::-1])])
+    rgb = cv2.warpAffine(photo, matrix, size.tolist(), borderMode=cv2.BORDER_REFLECT)
+    order = rng.permutation(3) if rng.random() < 0.5 else np.arange(3)
+    return np.asarray(rgb[..., order] * np.exp(rng.normal(0, 0.15, 3)), np.float32, order="C")
+
+
+@cache
+def _everyday_photo(name: str) -> Array:
+    from skimage import data  # slow to import
+
+    pixels = getattr(data, name)()
+    return np.asarray(pixels if pixels.ndim == 3 else np.dstack([pixels] * 3))
+
+
+def _clutter(rng: Generator, shape: tuple[int, ...]) -> Array:
     """Flat shapes, stripes and textures in any colours, as in a room, a document or a screen."""
     height, width = shape
     grey = rng.uniform(0, 0.9)

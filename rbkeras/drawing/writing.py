@@ -41,8 +41,9 @@ def write_lines(rng: Generator, rgb: Array) -> tuple[Array, Array]:
     if rng.random() < 0.4:
         ink = cv2.GaussianBlur(ink, (0, 0), rng.uniform(0.3, 0.07 * size_px))
     ground = np.array(cv2.mean(rgb, boxes)[:3])
-    colours = (_colour(rng) for _ in range(8))
-    return _over(rgb, ink, next((c for c in colours if np.abs(c - ground).max() > 35), 255 - ground)), boxes
+    least = 15 if rng.random() < 0.25 else 35  # the difference from the ground in some channel
+    colours = (_colour(rng, ground) for _ in range(8))
+    return _over(rgb, ink, next((c for c in colours if np.abs(c - ground).max() > least), 255 - ground)), boxes
 
 
 def _line(
@@ -73,11 +74,13 @@ def _font(name: str | None, size_px: int) -> ImageFont.FreeTypeFont | ImageFont.
     return ImageFont.truetype(str(files("matplotlib") / f"mpl-data/fonts/ttf/{name}.ttf"), size_px)
 
 
-def _colour(rng: Generator) -> Array:
+def _colour(rng: Generator, ground: Array) -> Array:
     choice = rng.random()
-    if choice < 0.35:
+    if choice < 0.12:  # hardly brighter than the ground
+        return np.minimum(ground + rng.uniform(-15, 55, 3), 255)
+    if choice < 0.42:
         return np.full(3, min(255, rng.uniform(130, 300)))
-    return np.array(_INKS[rng.integers(len(_INKS))], float) if choice < 0.7 else rng.uniform(0, 255, 3)
+    return np.array(_INKS[rng.integers(len(_INKS))], float) if choice < 0.75 else rng.uniform(0, 255, 3)
 
 
 def _over(rgb: Array, ink: Array, colour: Array) -> Array:

@@ -1,21 +1,21 @@
 """Plots and the pictures of the worst cases."""
 
+import io
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import cv2
 import numpy as np
 from matplotlib.figure import Figure
 
 from rbkeras.core.geometry import Array, View, borders
-from rbkeras.io.files import replacing
 
 _BLUE = "#0072B2"
 
 
-def save(figure: Figure, path: Path) -> None:
-    with replacing(path) as stream:
-        figure.savefig(stream, format="png", dpi=130)
+def png(figure: Figure) -> bytes:
+    stream = io.BytesIO()
+    figure.savefig(stream, format="png", dpi=130)
+    return stream.getvalue()
 
 
 def _figure() -> Figure:

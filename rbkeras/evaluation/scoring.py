@@ -28,7 +28,7 @@ def score_photo(photo: PhotoResult, masks: Mapping[str, Array], labels: Labels, 
         _tumors(seen, marked["tumor"], labels)
     if not whole:
         return seen
-    if labels.named("scar", "other") and not labels.named("tumor"):
+    if labels.named("scar", "other") and not (labels.named("tumor") or labels.is_boxed("scar", "other")):
         lesions = np.any([masks[label] for label in REGION_LABELS if label in masks] or [blank], axis=0)
         seen["lesion_dice"].append([dice(lesions, labels.mask(*REGION_LABELS) > 0)])
     for label in ("disc", "tumor"):
@@ -69,7 +69,8 @@ def _tumors(seen: Observations, marked: Array, labels: Labels) -> None:
     scar = (labels.mask("scar") > 0) & ~tumor
     if scar.any():
         seen["scar_called_tumor"].append([marked[scar].mean()])
-    if not tumor.any():
+    seen["tumor_recall"] += [[marked[single].mean() >= 0.25] for single in _singles(labels, "tumor")]
+    if not tumor.any() or labels.is_boxed("tumor"):
         return
     other = ~tumor & (labels.mask("scar", "seed_cloud", "uncertain") == 0)
     hit, missed, false, clear = (
@@ -79,7 +80,6 @@ def _tumors(seen: Observations, marked: Array, labels: Labels) -> None:
     seen["pixel_sensitivity"].append([hit, hit + missed])
     seen["pixel_specificity"].append([clear, clear + false])
     seen["pixel_accuracy"].append([hit + clear, hit + clear + missed + false])
-    seen["tumor_recall"] += [[marked[single].mean() >= 0.25] for single in _singles(labels, "tumor")]
 
 
 def _singles(labels: Labels, label: str) -> list[Array]:

@@ -84,12 +84,13 @@ def score_example(example: Example, answers: Answers, patient: Hashable, side: S
     has_tumor = bool(labels.mask("tumor").any()) if "tumor" in labels.covers else row.group and row.group != "normal"
     group, why = row.group or (None if has_tumor or has_tumor is None else "normal"), photo.rule or photo.reason or ""
 
-    view = make_view(rgb) if whole and labels.named("tumor") else None
+    view = make_view(rgb, example.source.tags.stretch) if whole and labels.named("tumor") else None
     truth = view and labelled_photo(example.source, labels, view)
     if truth and truth.tumors:
         truth = grade_alone(truth, side, Settings(**answer.run.settings))  # type: ignore[arg-type]
         assert truth.grade is not None
         group, why = group or truth.grade.group, f"result: {why}; labels: {truth.grade.rule}"
+    if truth and truth.tumors and not labels.is_boxed("tumor"):
         true_mm = max(tumor.size.diameter.mm for tumor in truth.tumors)
         found_mm, stated_mm = max(((t.diameter_mm, t.diameter_error_mm) for t in photo.tumors), default=(0.0, 0.0))
         observations["size_error"].append([abs(found_mm / true_mm - 1)])

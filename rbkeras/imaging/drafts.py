@@ -9,7 +9,7 @@ import numpy as np
 from rbkeras.core.geometry import VIEW_SIZE, Array, View, above, resized, round_kernel, square_kernel
 from rbkeras.core.labels import Shape
 from rbkeras.core.networks import INPUT_SIZES
-from rbkeras.core.settings import DISC_MM, FIELD_MM
+from rbkeras.core.settings import DISC_MM
 from rbkeras.imaging.mixture import clusters_of_levels, fit_histogram, histogram
 from rbkeras.imaging.regions import Blob, blobs, simplified
 
@@ -22,11 +22,11 @@ _MIN_EDGE = 0.006  # the median step in log brightness, a pixel, along a lesion'
 _MIN_AREA_PX = 30
 
 
-def draft_shapes(view: View, references: Sequence[Array], method: Method) -> tuple[Array, list[Shape]]:
+def draft_shapes(view: View, references: Sequence[Array], method: Method, field_mm: float) -> tuple[Array, list[Shape]]:
     """The draft as a mask and as shapes, in pixels of the photo."""
     placement = view.placement
     if method == "default":
-        mask = draft(view, references)
+        mask = draft(view, references, field_mm)
         polygons = [placement.to_photo(simplified(blob.border)) for blob in blobs(mask)]
         return placement.mask_to_photo(mask), [Shape("tumor", "polygon", polygon) for polygon in polygons]
     # The paper's regions have holes, which a polygon cannot hold.
@@ -61,7 +61,7 @@ def field_grey(view: View) -> tuple[Array, Array]:
     return grey, above(resized(view.retina, _SIZE), 254) & above(grey, 3)
 
 
-def draft(view: View, references: Sequence[Array]) -> Array:
+def draft(view: View, references: Sequence[Array], field_mm: float) -> Array:
     """In the view. Each cluster's border and mean cut out regions; a lesion has a clear edge, and glare has none."""
     grey, retina = field_grey(view)
     own = histogram(grey[retina > 0])
@@ -75,7 +75,7 @@ def draft(view: View, references: Sequence[Array]) -> Array:
     smooth = cv2.GaussianBlur(np.log(grey.astype(np.float32) + 20), (0, 0), 1.5)
     edges = cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0, scale=1 / 8), cv2.Sobel(smooth, -1, 0, 1, scale=1 / 8))
     inner = cv2.erode(retina, square_kernel(11), borderValue=0)
-    disc_px = DISC_MM / FIELD_MM * view.field.diameter_px * _SIZE[0] / VIEW_SIZE[0]
+    disc_px = DISC_MM / field_mm * view.field.diameter_px * _SIZE[0] / VIEW_SIZE[0]
     scored = [
         (_edge_strength(blob, edges, inner), blob)
         for bound in bounds[bounds > level * _DIMMEST]

@@ -17,6 +17,8 @@ _RAYS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _LOG = np.round(255 * np.log1p(np.arange(256) / 6) / np.log1p(255 / 6)).astype(np.uint8)
 _MIN_STEP = 12
 _MIN_RAYS = 30
+_EVEN_SURROUND = 40
+_SENSOR_SHAPES = (1, 5 / 4, 4 / 3, 3 / 2, 16 / 9)
 _PLAINLY_OVAL = 0.06  # the logarithm of width over height
 
 
@@ -24,7 +26,7 @@ _PLAINLY_OVAL = 0.06  # the logarithm of width over height
 class _Fit:
     circle: Array  # x, y and radius
     support: int  # the rays that end on it
-    clean: bool  # nothing around it is as bright as retina
+    clean: bool  # its surround is even, as retina around a bright lesion is not
 
     @property
     def merit(self) -> tuple[bool, int]:
@@ -45,11 +47,17 @@ def find_oval_field(rgb: Array) -> tuple[Circle, float] | None:
     if support <= 2 * _MIN_RAYS and min(rgb.shape[:2]) >= 64:
         for aspect in filter(None, map(voted_aspect, rim_points(_light(rgb)[0]))):
             if _PLAINLY_OVAL < abs(np.log(aspect)) < np.log(2):
-                stretch = round(rgb.shape[0] * aspect) / rgb.shape[0]
+                stretch = round(_sensor_height(rgb.shape[1], rgb.shape[0] * aspect)) / rgb.shape[0]
                 round_field, round_support = _circle(stretched(rgb, stretch))
                 if round_field and round_support > 1.5 * max(support, _MIN_RAYS):
                     return round_field, stretch
     return (field, 1.0) if field else None
+
+
+def _sensor_height(width_px: int, height_px: float) -> float:
+    """A rim gives the photo's true shape to a few percent. Within that, it is the shape of a usual sensor."""
+    nearest_px = min((width_px / shape for shape in _SENSOR_SHAPES), key=lambda usual_px: abs(usual_px - height_px))
+    return nearest_px if abs(nearest_px / height_px - 1) < 0.06 else height_px
 
 
 def stretched(rgb: Array, stretch: float) -> Array:
@@ -70,11 +78,7 @@ def _circle(rgb: Array) -> tuple[Circle | None, int]:
     best = None
     for guess in _proposals(light):
         support, circle = _refine(light, guess)
-        if (
-            support >= _MIN_RAYS
-            and (fit := _checked(light, circle, support))
-            and not (best and best.merit >= fit.merit)
-        ):
+        if support and (fit := _checked(light, circle, support)) and not (best and best.merit >= fit.merit):
             best = fit
         if best and best.merit > (True, 2 * _MIN_RAYS):
             break
@@ -112,15 +116,18 @@ def _proposals(light: Array) -> Iterator[Array]:
 
 
 def _refine(light: Array, circle: Array) -> tuple[int, Array]:
-    """Move a circle onto the nearby edge. Returns the number of rays that end on it."""
-    support = 0
+    """Move a circle onto the nearby edge. Returns the number of rays that end on it, or 0 for too few."""
+    in_picture = circle[:2] + circle[2] * _RAYS
+    possible = ((in_picture > 2) & (in_picture < np.array(light.shape[::-1]) - 3)).all(1).sum()
+    # Where little of the rim is in the picture, half of that must show.
+    support, needed = 0, np.clip(possible / 2, _MIN_RAYS / 3, _MIN_RAYS)
     for reach in (0.12, 0.04):
         points = _edge_points(light, circle, reach)
-        if len(points) < _MIN_RAYS:
+        if len(points) < needed:
             return 0, circle
         tolerance = max(1.0, circle[2] * 0.02)  # a RetCam field is a little taller than wide
         on_edge = voted_circle(points, tolerance)[1]
-        if on_edge.sum() < _MIN_RAYS:
+        if on_edge.sum() < needed:
             return 0, circle
         circle, support = fit_circles(points[on_edge][None])[0], int(on_edge.sum())
     return support, circle
@@ -155,4 +162,4 @@ def _checked(light: Array, circle: Array, support: int) -> _Fit | None:
     level = np.median(inside)
     if high >= level - 6 or not (even_grey or middle < min(_LOG[90], level - 15)):
         return None
-    return _Fit(circle, support, clean=bool(np.percentile(outside, 96) < np.percentile(inside, 35)))
+    return _Fit(circle, support, clean=bool(high - low < _EVEN_SURROUND))

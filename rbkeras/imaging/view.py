@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, Placement, View, halved
+from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, Placement, View, above, halved, square_kernel
 from rbkeras.imaging.field import find_oval_field, stretched
 
 Rectangle = tuple[float, float, float, float]  # left, top, right, bottom
@@ -13,16 +13,20 @@ _RIM_PX = 3  # the lens's bright edge
 _BAR_LEVEL = 4  # rows and columns no brighter than this are padding
 
 
-def make_view(rgb: Array) -> View | None:
-    """None when the photo has no field. Text within the field is still there: `model/screening.py` blanks it."""
+def make_view(rgb: Array, stretch: float = 1.0) -> View | None:
+    """None when the photo has no field. `stretch` is a pixel's height over its width, where a file states it.
+
+    Text within the field is still there: `model/screening.py` blanks it.
+    """
     if min(rgb.shape[:2]) >= 2 * VIEW_SIZE[1]:
-        view = make_view(halved(rgb))
+        view = make_view(halved(rgb), stretch)
         if view and view.placement.zoom <= 1.05:  # the half had all the detail that a view can hold
             placement = replace(view.placement.resized(2), width=rgb.shape[1], height=rgb.shape[0])
             return replace(view, placement=placement)
-    if (found := find_oval_field(rgb)) is None:
+    stretch = max(1, round(len(rgb) * stretch)) / len(rgb)
+    if (found := find_oval_field(stretched(rgb, stretch))) is None:
         return None
-    field, stretch = found
+    field, stretch = found[0], stretch * found[1]
     view = _cut_out(stretched(rgb, stretch), field)
     placement = view.placement
     dy = placement.dy + placement.zoom * (stretch - 1) / 2
@@ -43,6 +47,20 @@ def _cut_out(rgb: Array, field: Circle) -> View:
     _paint(retina, placement, (left, top, right - 1, bottom - 1), 255)
     retina &= circle.mask(VIEW_SIZE, _RIM_PX)
     return View(cv2.copyTo(placement.image_to_view(rgb), retina), retina, circle, placement)
+
+
+def has_second_field(rgb: Array, view: View) -> bool:
+    """Whether the photo holds another field beside the view's, as a page with both eyes does."""
+    field = view.placement.circle_to_photo(view.field)
+    if max(rgb.shape[:2]) < 1.35 * field.diameter_px:
+        return False
+    zoom = min(1.0, VIEW_SIZE[0] / max(rgb.shape[:2]))
+    rest = cv2.resize(rgb, None, fx=zoom, fy=zoom)
+    field = field.resized(zoom)
+    rest[field.mask(rest.shape[1::-1], margin_px=-3) > 0] = 0
+    # Padding and text are grey or thin. Retina is coloured, and broad.
+    coloured = cv2.erode(above(np.ptp(rest, axis=2), 20) & above(rest[..., 0], 45), square_kernel(9))
+    return bool(cv2.countNonZero(coloured) > 0.15 * np.pi * field.radius_px**2)
 
 
 def _bounds(rgb: Array, field: Circle) -> Rectangle:

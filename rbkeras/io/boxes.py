@@ -12,9 +12,9 @@ from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import Array
-from rbkeras.core.labels import Labels, Shape, spoken_for
+from rbkeras.core.labels import Labels, Shape
 from rbkeras.io.files import read_limited
-from rbkeras.io.labelme import Coordinate, Document, validated
+from rbkeras.io.labelme import Coordinate, Document, enclosing, point_shape, validated
 from rbkeras.io.pixels import MAX_PIXELS, TOO_LARGE
 from rbkeras.io.words import known_label, label_named
 
@@ -29,6 +29,7 @@ class _Image(BaseModel):
 class _Category(BaseModel):
     id: int | str
     name: str
+    keypoints: list[str] = []
 
 
 class _RunLengths(BaseModel):
@@ -50,8 +51,9 @@ class _RunLengths(BaseModel):
 class _Annotation(BaseModel):
     image_id: int | str
     category_id: int | str
-    bbox: tuple[Coordinate, Coordinate, Coordinate, Coordinate]
-    segmentation: list[list[Coordinate]] | _RunLengths | None = None
+    bbox: list[Coordinate] | None = None
+    keypoints: list[Coordinate] = []  # x, y and whether it is marked, for each
+    segmentation: list[list[Coordinate]] | list[Coordinate] | _RunLengths | None = None
 
 
 class _Coco(BaseModel):
@@ -66,31 +68,53 @@ def is_coco(content: Any) -> bool:
 
 def parse_coco(file: Path, content: Any, problems: list[str]) -> list[Document]:
     coco = validated(_Coco, content, file)
-    names = {category.id: category.name for category in coco.categories}
+    categories = {category.id: category for category in coco.categories}
     images = {image.id: image for image in coco.images}
     shapes: dict[int | str, list[Shape]] = defaultdict(list)
     for number, entry in enumerate(coco.annotations, 1):
         try:
-            if entry.image_id not in images or entry.category_id not in names:
-                raise ValueError("its image_id or category_id is not listed")
-            shapes[entry.image_id] += _coco_shapes(known_label(names[entry.category_id]), entry)
+            if entry.image_id not in images:
+                raise ValueError("its image_id is not listed")
+            shapes[entry.image_id] += _keypoints(entry, categories) or _regions(entry, categories)
         except ValueError as error:
             problems.append(f"{file}: annotation {number}: {error}")
-    covers = spoken_for(filter(None, map(label_named, names.values())))
     return [
-        Document(file, Labels((i.width, i.height), tuple(shapes[i.id]), covers), _beside(file, i.file_name), None)
+        Document(
+            file, Labels((i.width, i.height), tuple(shapes[i.id])), _beside(file, i.file_name), None, format="coco"
+        )
         for i in coco.images
     ]
 
 
-def _coco_shapes(label: str, entry: _Annotation) -> list[Shape]:
-    polygons = entry.segmentation if isinstance(entry.segmentation, list) else []
-    if polygons and all(len(polygon) >= 6 and len(polygon) % 2 == 0 for polygon in polygons):
-        return [Shape(label, "polygon", np.reshape(polygon, (-1, 2))) for polygon in polygons]
-    if isinstance(entry.segmentation, _RunLengths):
-        return [Shape(label, "mask", np.array([[0, 0], entry.segmentation.size[::-1]]), entry.segmentation.mask())]
+def _keypoints(entry: _Annotation, categories: dict[int | str, _Category]) -> list[Shape]:
+    """Label Studio gives its points a category number that it does not list, and their names under another one."""
+    points = [(index, (x, y)) for index, (x, y, marked) in enumerate(np.reshape(entry.keypoints, (-1, 3))) if marked]
+    if not points or entry.segmentation:
+        return []
+    category = categories.get(entry.category_id) or next((c for c in categories.values() if c.keypoints), None)
+    if category is None:
+        raise ValueError("its category_id is not listed")
+    names = [
+        category.name if label_named(category.name) else (*category.keypoints[index:], category.name)[0]
+        for index, _ in points
+    ]
+    return [point_shape(known_label(name), np.array(point)) for name, (_, point) in zip(names, points, strict=True)]
+
+
+def _regions(entry: _Annotation, categories: dict[int | str, _Category]) -> list[Shape]:
+    if entry.category_id not in categories:
+        raise ValueError("its category_id is not listed")
+    label, drawn = known_label(categories[entry.category_id].name), entry.segmentation
+    if isinstance(drawn, _RunLengths):
+        return [Shape(label, "mask", np.array([[0, 0], drawn.size[::-1]]), drawn.mask())]
+    if drawn:
+        polygons: Any = drawn if isinstance(drawn[0], list) else [drawn]
+        if all(len(polygon) >= 6 and len(polygon) % 2 == 0 for polygon in polygons):
+            return [enclosing(Shape(label, "polygon", np.reshape(polygon, (-1, 2)))) for polygon in polygons]
+    if not entry.bbox or len(entry.bbox) != 4:
+        raise ValueError("it has neither a segmentation nor a bbox of four numbers")
     x, y, width, height = entry.bbox
-    return [Shape(label, "rectangle", np.array([[x, y], [x + width, y + height]]))]
+    return [enclosing(Shape(label, "rectangle", np.array([[x, y], [x + width, y + height]])))]
 
 
 def read_voc(file: Path, problems: list[str]) -> list[Document]:
@@ -110,12 +134,14 @@ def read_voc(file: Path, problems: list[str]) -> list[Document]:
                 raise ValueError("its bndbox needs xmin, ymin, xmax and ymax")
             # VOC counts pixels from 1.
             shapes.append(
-                Shape(known_label(entry.findtext("name") or ""), "rectangle", np.reshape(corners, (2, 2)) - 1)
+                enclosing(
+                    Shape(known_label(entry.findtext("name") or ""), "rectangle", np.reshape(corners, (2, 2)) - 1)
+                )
             )
         except ValueError as error:
             problems.append(f"{file}: object {number}: {error}")
     name = root.findtext("filename")
-    return [Document(file, Labels(size, tuple(shapes)), _beside(file, name) if name else None, None)]
+    return [Document(file, Labels(size, tuple(shapes)), _beside(file, name) if name else None, None, format="voc")]
 
 
 def _beside(file: Path, name: str) -> Path:

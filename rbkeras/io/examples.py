@@ -1,29 +1,31 @@
 """Labelled data: pairing photos with their label files, and checking the pairs."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 
-from rbkeras.core.classes import SEED_LABELS
+from rbkeras.core.classes import LESION_LABELS, MASK_LABELS, SEED_LABELS
 from rbkeras.core.errors import RbkerasError
-from rbkeras.core.geometry import Array
+from rbkeras.core.geometry import Array, Size, outlines
 from rbkeras.core.labels import Labels, Shape
 from rbkeras.core.source import Source
-from rbkeras.io import boxes, labelme, photos, pixels
-from rbkeras.io.files import read_json
+from rbkeras.io import labelme, photos, pixels
+from rbkeras.io.documents import latest_edit, read_documents
 from rbkeras.io.labelme import Document
 from rbkeras.io.manifest import parse_row
-from rbkeras.io.masks import find_masks, mask_for, mask_label
-from rbkeras.io.sources import find_sources, is_manifest, is_photo, walk
+from rbkeras.io.masks import MaskFile, find_masks, is_mask, read_masks
+from rbkeras.io.photo_index import PhotoIndex, frame_in
+from rbkeras.io.sources import find_sources, is_manifest, is_photo
+from rbkeras.io.walk import walk
 
 # The labels that a photo cannot hold, given the finding in its manifest row.
 _NO_TUMOR = {"tumor", "seed_cloud"}
 _RULED_OUT: dict[str | None, set[str]] = {
-    "none": {*_NO_TUMOR, *SEED_LABELS, "scar", "other", "hemorrhage"},
+    "none": {*LESION_LABELS, *SEED_LABELS, "hemorrhage"},
     "scar": {*_NO_TUMOR, *SEED_LABELS},
     "other": _NO_TUMOR,
 }
@@ -33,7 +35,7 @@ _RULED_OUT: dict[str | None, set[str]] = {
 class Example:
     source: Source
     document: Document | None = None
-    masks: tuple[tuple[str, Path], ...] = ()  # label and file
+    masks: tuple[MaskFile, ...] = ()
 
     @property
     def labelled(self) -> bool:
@@ -43,6 +45,15 @@ class Example:
     def rejected(self) -> bool:
         return self.document is not None and self.document.labels.verdict == "rejected"
 
+    @property
+    def files(self) -> list[Path]:
+        """All that its labels come from."""
+        listed = [
+            self.document and self.document.file,
+            *(f for mask in self.masks for f in (mask.file, mask.class_list)),
+        ]
+        return [file for file in listed if isinstance(file, Path)]
+
     def read(self) -> tuple[Array, Labels]:
         """The photo and its labels, checked against each other."""
         with pixels.needed(self.source.file):
@@ -50,29 +61,44 @@ class Example:
                 rgb = pixels.decode(labelme.embedded_photo(self.document.file))
             else:
                 rgb = photos.read_photo(self.source.file, self.source.frame)
-        size = (rgb.shape[1], rgb.shape[0])
-        labels = labels_for(self.document, rgb) if self.document else Labels(size, covers=frozenset())
-        for label, file in self.masks:
-            if not labels.named(label):
-                shape = Shape(label, "mask", np.array([[0, 0], size]), mask_for(file, rgb))
-                labels = replace(labels, shapes=(*labels.shapes, shape), covers=labels.covers | {label})
+        labels = self.labels_for(rgb)
         if self.document is None:
             labels = replace(labels, covers=labels.covers | _RULED_OUT.get(self.source.row.finding, set()))
         if self.source.row.blood and not labels.named("hemorrhage"):
             labels = replace(labels, covers=labels.covers - {"hemorrhage"})
         return rgb, labels
 
+    def labels_for(self, rgb: Array) -> Labels:
+        size = (rgb.shape[1], rgb.shape[0])
+        labels = _checked(self.document, rgb) if self.document else Labels(size, covers=frozenset())
+        for file in self.masks:
+            for label, mask in read_masks(file, size).items():
+                is_boxed = all(shape.kind == "rectangle" for shape in labels.named(label))
+                # A class list also names classes that nobody drew, and whose absence proves nothing.
+                if is_boxed and (cv2.hasNonZero(mask) or (label == file.label and not labels.named(label))):
+                    others = [shape for shape in labels.shapes if shape.label != label]
+                    labels = replace(
+                        labels, shapes=(*others, *_shapes(label, mask, size)), covers=labels.covers | {label}
+                    )
+        return labels
 
-def labels_for(document: Document, rgb: Array) -> Labels:
+
+def _shapes(label: str, mask: Array, size: Size) -> list[Shape]:
+    if label in MASK_LABELS and label != "disc":
+        return [Shape(label, "mask", np.array([[0, 0], size]), mask)] if cv2.hasNonZero(mask) else []
+    return [Shape(label, "polygon", outline.astype(float)) for outline in outlines(mask)]
+
+
+def _checked(document: Document, rgb: Array) -> Labels:
     """A file's labels, once it is clear that they were drawn on this photo."""
     size, drawn_on = (rgb.shape[1], rgb.shape[0]), document.labels.size
+    if document.origin and document.origin.pixels != pixels.pixel_digest(rgb):
+        raise RbkerasError(f"{document.file}: drawn on another photo than the one that now has this name.")
     if all(drawn_on) and drawn_on != size:
         raise RbkerasError(
             f"{document.file}: drawn on a picture of {drawn_on[0]}x{drawn_on[1]}, "
             f"but the upright photo is {size[0]}x{size[1]}."
         )
-    if document.origin and document.origin.pixels != pixels.pixel_digest(rgb):
-        raise RbkerasError(f"{document.file}: drawn on another photo than the one that now has this name.")
     outside = [
         f"{document.file}: the {shape.label} at {shape.points.min(0).round().tolist()} lies outside the photo."
         for shape in document.labels.shapes
@@ -83,90 +109,56 @@ def labels_for(document: Document, rgb: Array) -> Labels:
     return replace(document.labels, size=size)
 
 
-def find_examples(data: Path, problems: list[str]) -> list[Example]:
+def find_examples(data: Path, problems: list[str], notes: list[str] | None = None) -> list[Example]:
     """Every photo of a manifest or folder, with its labels. What is wrong goes into `problems`."""
     data = Path(os.path.abspath(data))
     if not data.exists():
         raise RbkerasError(f"{data}: no such file or folder.")
-    root = data if data.is_dir() else data.parent
-    if is_manifest(data):
+    root, listed = data if data.is_dir() else data.parent, is_manifest(data)
+    named: list[Path] = []
+    if listed:
         sources = find_sources([data])
         named = [root / cell.replace("\\", "/") for s in sources if (cell := s.row.cells.get("labels"))]
-        files = [file for file in walk(root) if not named] + named
+        files = named or list(filter(PhotoIndex(sources).may_be_labelled_by, walk(root)))
     else:
         files = walk(root)
-        pictures = [file for file in files if is_photo(file) and not mask_label(file.parent)]
-        sources = [Source(file, file.relative_to(root).as_posix()) for file in pictures]
+        sources = [Source(f, f.relative_to(root).as_posix()) for f in files if is_photo(f) and not is_mask(f, root)]
         files = files if data.is_dir() else [data]
     index = PhotoIndex(sources)
-    wanted = [file for file in files if not is_manifest(data) or index.may_be_labelled_by(file)]
-
     documents: dict[Source, Document] = {}
-    for document in sorted(read_documents(wanted, problems), key=lambda document: not document.touched):
-        source = index.find(document)
-        if source is None and not is_manifest(data):
+    for document in sorted(map(latest_edit, read_documents(files, problems)), key=lambda each: not each.touched):
+        source = index.find(document, nearby_only=listed and not named)
+        if source is None and not listed:
             source = _source_elsewhere(document, root, problems)
-            sources += [source] if source else []
-        if source and documents.setdefault(source, document) is not document and document.touched:  # a draft gives way
-            problems.append(f"{document.file}: {source.name} is also labelled in {documents[source].file}.")
-    return [Example(source, documents.get(source), find_masks(source, root)) for source in sources]
+            sources += [source] if source and source not in sources else []
+        first = documents.setdefault(source, document) if source else document
+        if source and first.file != document.file and document.touched:  # a draft gives way
+            problems.append(f"{document.file}: {source.name} is also labelled in {first.file}.")
+    return paired(sources, documents, find_masks(sources, root, problems), [] if notes is None else notes)
 
 
-def read_documents(files: Iterable[Path], problems: list[str]) -> list[Document]:
-    """The label files among these. JSON and XML of other kinds are passed over."""
-    documents = []
-    for file in dict.fromkeys(files):
-        try:
-            if file.suffix.lower() == ".xml":
-                documents += boxes.read_voc(file, problems)
-            elif file.suffix.lower() == ".json":
-                content = read_json(file)
-                if labelme.is_labelme(content):
-                    documents.append(labelme.parse_labelme(file, content))
-                elif boxes.is_coco(content):
-                    documents += boxes.parse_coco(file, content, problems)
-        except RbkerasError as error:
-            problems.append(str(error))
-    return documents
-
-
-class PhotoIndex:
-    """Finds the photo that a label file means, and none where two could be meant."""
-
-    def __init__(self, sources: Sequence[Source]) -> None:
-        self._by: dict[str, list[Source]] = defaultdict(list)
-        for source in sources:
-            file = Path(os.path.realpath(source.file))
-            stem = os.path.realpath(source.file.parent / source.file.stem)
-            for key in (f"path:{file}", f"stem:{stem}", f"file:{source.file.name}", f"name:{source.name}"):
-                self._by[key].append(source)
-        self._stems = {source.file.stem for source in sources} | {source.file.name for source in sources}
-
-    def may_be_labelled_by(self, file: Path) -> bool:
-        """Spares a manifest the faults in the label files of photos that it does not list."""
-        others = any(file.with_suffix(suffix).exists() for suffix in (".jpg", ".png"))
-        return file.stem in self._stems or not others
-
-    def find(self, document: Document) -> Source | None:
-        named = document.photo
-        keys = [f"stem:{os.path.realpath(document.file.with_suffix(''))}"]
-        keys += [f"path:{os.path.realpath(named)}"] if named else []
-        if document.origin:  # which also holds the photo's digest, so a namesake is found out
-            keys.append(f"name:{document.origin.name}")
-        elif named and not os.path.exists(named):  # the photos have moved since
-            keys.append(f"file:{named.name}")
-        for key in keys:
-            found = self._by.get(key, [])
-            if len(found) > 1 and document.origin:  # frames of one file
-                found = [source for source in found if _frame(source.name) == _frame(document.origin.name)]
-            if len(found) == 1:
-                return found[0]
-        return None
-
-
-def _frame(name: str) -> int:
-    number = name.rpartition("#")[2]
-    return int(number) - 1 if "#" in name and number.isdecimal() else 0
+def paired(
+    sources: Sequence[Source],
+    documents: dict[Source, Document],
+    masks: dict[Source, tuple[MaskFile, ...]],
+    notes: list[str],
+) -> list[Example]:
+    """An export lists photos that nobody labelled, and drops shapes that it cannot hold. Such an entry says nothing."""
+    examples, silent = [], 0
+    for source in sources:
+        document = documents.get(source)
+        if document and document.format != "labelme" and not document.labels.shapes:
+            if source.row.is_tumor_free:
+                document = replace(document, labels=replace(document.labels, covers=document.labels.covers | {"tumor"}))
+            elif not masks.get(source):
+                document, silent = None, silent + 1
+        examples.append(Example(source, document, masks.get(source, ())))
+    if silent:
+        notes.append(
+            f"{silent} photos are listed in a label file without any shape, which says nothing of them. "
+            "If they are healthy, give them the group 'normal' in a manifest."
+        )
+    return examples
 
 
 def _source_elsewhere(document: Document, root: Path, problems: list[str]) -> Source | None:
@@ -179,7 +171,7 @@ def _source_elsewhere(document: Document, root: Path, problems: list[str]) -> So
         except ValueError as error:
             problems.append(f"{document.file}: {error}.")
             return None
-        return Source(file, origin.name, _frame(origin.name), row) if origin else Source(file, file.name)
+        return Source(file, origin.name, frame_in(origin.name), row) if origin else Source(file, file.name)
     if document.embeds_photo:
         return Source(document.file, name)
     problems.append(f"{document.file}: its photo {document.photo or ''} is missing, or several have that name.")

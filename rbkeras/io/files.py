@@ -33,10 +33,14 @@ def write_bytes(path: Path, content: bytes) -> None:
         stream.write(content)
 
 
-def write_json(path: Path, content: Any, indent: int | None = 1) -> None:
+def json_bytes(content: Any, indent: int | None = 1) -> bytes:
     text = json.dumps(content, indent=indent, ensure_ascii=False, allow_nan=False)
     # A file name that is not valid Unicode becomes a JSON escape, and so reads back the same.
-    write_bytes(path, text.encode(errors="backslashreplace") + b"\n")
+    return text.encode(errors="backslashreplace") + b"\n"
+
+
+def write_json(path: Path, content: Any, indent: int | None = 1) -> None:
+    write_bytes(path, json_bytes(content, indent))
 
 
 def read_limited(path: Path, limit: int | None = MAX_TEXT_BYTES) -> bytes:

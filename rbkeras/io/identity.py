@@ -1,22 +1,29 @@
-"""Which photos show one eye at one exam. When in doubt, a photo stands alone."""
+"""Which photos show one eye at one exam, by what was written down. When in doubt, a photo stands alone.
 
-import re
+Where the names leave it open, `io/regroup.py` lets the pictures decide.
+"""
+
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from rbkeras.core.patient import Exam, Eye, Patient
+from rbkeras.core.patient import Exam, Eye, Joined, Patient
 from rbkeras.core.photo import Photo
 from rbkeras.core.source import Side, Source
-from rbkeras.io.words import SIDE_WORDS
+from rbkeras.io import columns, dates
+from rbkeras.io.paths import series_of, side_in_path
 
 MAX_EXAM = 60  # photos of one eye at one exam
-_PHOTO_WORDS = {"img", "image", "photo", "pic", "picture", "frame", "dsc", "shot", "capture"}
-_WORD = re.compile(r"[^\W\d_]+")
-_COUNTER = re.compile(r"(.*?)([\s_.#(-]*)(\d{1,5})\)?", re.DOTALL)
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$", re.IGNORECASE)
-_DATE = re.compile(r"(?<!\d)(?:(?:19|20)\d\d[-_./]?[01]\d[-_./]?[0-3]\d|[0-3]\d[-_.][0-3]\d[-_.](?:19|20)\d\d)(?!\d)")
+
+
+@dataclass(frozen=True)
+class _Pool:
+    """What joins a photo to others. A name of None asks for a neutral one."""
+
+    key: Hashable
+    name: str | None
+    joined: Joined = "named"
 
 
 def find_patients(sources: Sequence[Source], eye_per_folder: bool = False) -> list[Patient]:
@@ -33,99 +40,22 @@ def find_patients(sources: Sequence[Source], eye_per_folder: bool = False) -> li
 
 def find_exams(sources: Sequence[Source], eye_per_folder: bool = False) -> list[Exam]:
     """Their photos are not read yet."""
-    pools: dict[Hashable, list[Source]] = defaultdict(list)
-    names: dict[Hashable, str | None] = {}
-    notes: dict[Source, str] = {}
+    members: dict[Hashable, list[Source]] = defaultdict(list)
+    pools: dict[Hashable, _Pool] = {}
     for source in sources:
-        claims = _sides(source)
-        if len(set(claims.values())) > 1:
-            said = " but ".join(f"{who} says {side}" for who, side in claims.items())
-            notes[source] = f"The side is in conflict: {said}. The photo was not joined to others."
-        key, name = (source, source.name) if source in notes else _key(source, eye_per_folder)
+        pool = _Pool(source, source.name) if _side_conflict(source) else _pool(source, eye_per_folder)
         # Whatever joins them, photos whose tags name different children or visits stay apart.
-        key = (key, source.tags.patient, source.tags.study)
-        pools[key].append(source)
-        names.setdefault(key, name)
-
+        key: Hashable = (pool.key, source.tags.patient, source.tags.study, None if source.row.exam else source.tags.day)
+        members[key].append(source)
+        pools.setdefault(key, pool)
     exams: list[Exam] = []
-    for key, members in pools.items():
-        by_side: dict[Side | None, list[Source]] = defaultdict(list)
-        for source in members:
-            by_side[None if source in notes else next(iter(_sides(source).values()), None)].append(source)
-        sides = [side for side in by_side if side]
-        name = names[key] or f"eye-{len(exams) + 1:03d}"
-        if members[0] in notes:
-            exams.append(_exam(name, None, tuple(members), (notes[members[0]],)))
-        elif len(members) > MAX_EXAM and not members[0].row.patient and not (members[0].tags.study or eye_per_folder):
-            note = f"Over {MAX_EXAM} photos share this path, too many for one exam, so each stands alone."
-            exams += [_exam(source.name, sides[0] if sides else None, (source,), (note,)) for source in members]
-        elif len(by_side) == 1 or (len(sides) == 1 and members[0].row.eye):  # a manifest's eye needs its side only once
-            exams.append(_exam(name, sides[0] if sides else None, tuple(members)))
-        else:
-            named = ", ".join(side or "unmarked" for side in by_side)
-            note = f"Photos listed as one eye differ in side ({named}) and were kept apart."
-            exams += [_exam(f"{name}/{side}", side, tuple(by_side[side]), (note,)) for side in sides]
-            exams += [_exam(source.name, None, (source,), (note,)) for source in by_side.get(None, [])]
-    return _with_unique_ids(exams)
+    for key, pool in pools.items():
+        name = pool.name or f"eye-{len(exams) + 1:03d}"
+        exams += [replace(exam, joined=pool.joined) for exam in _by_side(name, members[key], eye_per_folder)]
+    return with_unique_ids([part for exam in exams for part in _by_other_columns(exam)])
 
 
-def _exam(name: str, side: Side | None, sources: Sequence[Source], notes: tuple[str, ...] = ()) -> Exam:
-    return Exam(name, side, tuple(Photo(source) for source in sources), notes)
-
-
-def _sides(source: Source) -> dict[str, Side]:
-    claims = {"the manifest": source.row.side, "the DICOM tag": source.tags.side, "the path": _side_in_path(source)}
-    return {who: side for who, side in claims.items() if side}
-
-
-def _side_in_path(source: Source) -> Side | None:
-    """The name's, or that of the folder which was named as the input."""
-    words = _WORD.findall(source.name if "/" in source.name else f"{source.file.parent.name}/{source.name}")
-    sides = {SIDE_WORDS[word.casefold()] for word in words if word.casefold() in SIDE_WORDS}
-    return sides.pop() if len(sides) == 1 else None
-
-
-def _key(source: Source, eye_per_folder: bool) -> tuple[Hashable, str | None]:
-    """What joins a photo to others, and the eye's id; None asks for a neutral one."""
-    row, tags, path = source.row, source.tags, PurePosixPath(source.name)
-    alone = (source, source.name)
-    if row.exam == "":
-        return alone
-    if row.patient:
-        eye = row.eye or next(iter(_sides(source).values()), None)
-        dates = () if row.exam else tuple(_DATE.findall(source.name))
-        parts = [row.patient, eye, row.exam, *dates]
-        # Two manifests may number their patients alike.
-        return (("manifest", row.manifest, *parts), "/".join(filter(None, parts))) if eye else alone
-    if tags.patient and tags.study and tags.side:
-        return ("tags", tags.side), None
-    if eye_per_folder:
-        folder = str(path.parent) if path.parent.name else source.file.parent.name
-        return ("folder", path.parent, row.exam, row.eye), folder
-    if _side_in_path(source):
-        stem = _without_counter(PurePosixPath(re.sub(r"#\d+$", "", path.name)).stem)
-        name = (path.parent / stem).as_posix()
-        return ("path", name, row.exam, row.eye), source.file.parent.name if name == "." else name
-    return alone
-
-
-def _without_counter(stem: str) -> str:
-    """A number is a photo's counter only where it cannot be a child's, a visit's or a year."""
-    match = _COUNTER.fullmatch(stem)
-    if not match:
-        return stem
-    head, joint, digits = match.groups()
-    last = re.split(r"[\W\d_]+", head)[-1].casefold()
-    short = (
-        len(digits) <= 2 or (digits[0] == "0" and bool(head)) or (len(digits) == 3 and (bool(head) or digits[0] == "0"))
-    )
-    counts = last in _PHOTO_WORDS or (
-        short and (not head or last in SIDE_WORDS or "(" in joint or bool(_UUID.search(head)))
-    )
-    return head if counts else stem
-
-
-def _with_unique_ids(exams: Sequence[Exam]) -> list[Exam]:
+def with_unique_ids(exams: Sequence[Exam]) -> list[Exam]:
     taken: dict[str, Exam] = {}
     for exam in exams:
         name, number = exam.id, 1
@@ -134,3 +64,106 @@ def _with_unique_ids(exams: Sequence[Exam]) -> list[Exam]:
             name = f"{exam.id} ({number})"
         taken[name] = replace(exam, id=name)
     return list(taken.values())
+
+
+def _exam(name: str, side: Side | None, sources: Sequence[Source], *notes: str) -> Exam:
+    row = sources[0].row
+    label = row.exam or " ".join(dates.days_in(sources[0].name)) or None
+    return Exam(name, side, tuple(Photo(source) for source in sources), notes, row.patient, label)
+
+
+def _sides(source: Source) -> dict[str, Side]:
+    claims = {"the manifest": source.row.side, **dict(source.tags.sides), "the path": side_in_path(source)}
+    return {who: side for who, side in claims.items() if side}
+
+
+def _side_conflict(source: Source) -> str | None:
+    claims = _sides(source)
+    return " but ".join(f"{who} says {side}" for who, side in claims.items()) if len(set(claims.values())) > 1 else None
+
+
+def _pool(source: Source, eye_per_folder: bool) -> _Pool:
+    row, tags, folder = source.row, source.tags, PurePosixPath(source.name).parent
+    side = next(iter(_sides(source).values()), None)
+    if row.exam == "" or (row.patient and not (row.eye or side)):
+        return _Pool(source, source.name)
+    if row.patient:
+        days = [day for day in dates.days_in(source.name) if day not in (row.exam or "")]
+        parts = [row.eye or side, row.exam, *days]
+        # Two manifests may number their patients alike.
+        return _Pool((row.manifest, source.patient, *parts), "/".join(filter(None, [row.patient, *parts])))
+    if tags.study and tags.sides:
+        return _Pool(("tags", side), None)
+    if eye_per_folder:
+        key = ("folder", folder, row.exam, row.eye, dates.days_in(source.name))
+        return _Pool(key, str(folder) if folder.name else source.file.parent.name, "folder")
+    if side_in_path(source):
+        series = series_of(source)
+        name = source.file.parent.name if series.name == "." else series.name
+        return _Pool(("path", series.name, row.exam, row.eye), name, "named" if series.names_a_child else "open")
+    return _Pool(source, source.name)
+
+
+def _by_side(name: str, sources: Sequence[Source], eye_per_folder: bool) -> list[Exam]:
+    first = sources[0]
+    if conflict := _side_conflict(first):
+        return [_exam(name, None, sources, f"The side is in conflict: {conflict}. The photo was not joined to others.")]
+    by_side: dict[Side | None, list[Source]] = defaultdict(list)
+    for source in sources:
+        by_side[next(iter(_sides(source).values()), None)].append(source)
+    sides = [side for side in by_side if side]
+    side = sides[0] if sides else None
+    if len(sources) > MAX_EXAM and not (first.row.patient or first.tags.study or eye_per_folder):
+        note = f"Over {MAX_EXAM} photos share this path, too many for one exam, so each stands alone."
+        return [_exam(source.name, side, [source], note) for source in sources]
+    if len(by_side) == 1 or (len(sides) == 1 and first.row.eye):  # a manifest's eye needs its side only once
+        return [_exam(name, side, sources)]
+    note = (
+        f"Photos listed as one eye differ in side ({', '.join(s or 'unmarked' for s in by_side)}) and were kept apart."
+    )
+    unmarked = [_exam(source.name, None, [source], note) for source in by_side.get(None, [])]
+    return [
+        replace(exam, kin=name) for exam in (*(_exam(f"{name}/{s}", s, by_side[s], note) for s in sides), *unmarked)
+    ]
+
+
+def _by_other_columns(exam: Exam) -> Iterator[Exam]:
+    """A manifest's rows stay apart where a folder, or a column that we do not know, may tell their visits apart."""
+    rows = [source.row for source in exam.sources]
+    exam_is_given = rows[0].exam is not None
+
+    def value(source: Source, column: str) -> str:
+        if column == "/":
+            return dates.without_dates(str(PurePosixPath(source.name).parent)).strip()
+        return dates.normalised(source.row.cells.get(column, "")).casefold()
+
+    def may_tell_apart(column: str) -> bool:
+        values = {value(source, column) for source in exam.sources} - {""}
+        dated = column != "/" and all(dates.readings(text) for text in values)
+        unsettled = not exam_is_given and not columns.is_per_photo(column)
+        return len(values) > 1 and (columns.tells_identity(column) or dated or unsettled)
+
+    unknown = [*(column for column in rows[0].cells if column not in columns.KNOWN), *["/"] * bool(rows[0].patient)]
+    if not (differing := list(filter(may_tell_apart, unknown)) if len(rows) > 1 else []):
+        yield exam
+        return
+    parts: dict[tuple[str, ...], list[Photo]] = defaultdict(list)
+    for photo in exam.photos:
+        parts[tuple(value(photo.source, column) for column in differing)].append(photo)
+    what = " and ".join("their folder" if column == "/" else f"the column {column!r}" for column in differing)
+    note = f"Rows of this eye differ in {what}, which may tell visits or children apart, so they were kept apart."
+    for values, photos in parts.items():
+        label = " ".join(filter(None, (exam.label, *values)))
+        # Where the difference is plainly one of visits, each part is an exam in its own right.
+        plain = all(
+            columns.tells_identity(c if c != "/" else columns.column_names([v])[0].rstrip("0123456789"))
+            for c, v in zip(differing, values, strict=True)
+        )
+        yield replace(
+            exam,
+            id="/".join([exam.id, *filter(None, values)]),
+            photos=tuple(photos),
+            notes=(*exam.notes, note),
+            label=label,
+            kin=None if plain else exam.id,
+        )

@@ -2,22 +2,26 @@
 
 import base64
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
-from rbkeras.core.classes import LABELS
+from rbkeras.core.classes import LABELS, MASK_LABELS
 from rbkeras.core.errors import RbkerasError, raise_all
-from rbkeras.core.geometry import Placement
-from rbkeras.core.labels import OUTLINED, Labels, Shape, Verdict, spoken_for
+from rbkeras.core.geometry import Array, Placement
+from rbkeras.core.labels import OUTLINED, Drafted, Labels, Shape, Verdict, spoken_for
+from rbkeras.core.settings import FIELD_MM
 from rbkeras.io import pixels
 from rbkeras.io.files import read_json, relative_path, short_digest, write_json
 from rbkeras.io.words import known_label
 
 Coordinate = Annotated[FiniteFloat, Field(gt=-1e6, lt=1e6)]
+CONFIRMED = "confirmed"
 _POINTS_NEEDED = {"polygon": 3, "rectangle": 2, "circle": 2, "point": 1, "points": 1, "mask": 2}
 
 
@@ -34,6 +38,9 @@ class Origin(BaseModel):
     field_px: float
     cells: dict[str, str] = {}
     draft: str = ""  # a digest of the shapes as drafted
+    drafted: dict[str, Drafted] = {}  # by the digest of each shape
+    field_mm: float = FIELD_MM
+    photo: str | None = None  # its path, where `imagePath` is a copy that LabelMe can open
 
 
 class _Shape(BaseModel):
@@ -41,6 +48,7 @@ class _Shape(BaseModel):
     points: list[tuple[Coordinate, Coordinate]]
     shape_type: str | None = None
     mask: str | None = None
+    flags: dict[str, Any] | None = None
 
 
 class _File(BaseModel):
@@ -63,6 +71,7 @@ class Document:
     origin: Origin | None
     embeds_photo: bool = False
     touched: bool = True  # by a person
+    format: Literal["labelme", "coco", "voc"] = "labelme"
 
 
 def is_labelme(content: Any) -> bool:
@@ -81,24 +90,26 @@ def parse_labelme(file: Path, content: Any) -> Document:
     shapes, problems = [], []
     for number, entry in enumerate(parsed.shapes, 1):
         try:
-            shapes += _shapes(entry)
+            shapes += [replace(shape, drafted=_drafted(entry, parsed.rbkeras)) for shape in _shapes(entry)]
         except (ValueError, RbkerasError) as error:
             problems.append(f"shape {number}: {error}")
     raise_all(f"{file}:", problems)
     flags, origin = parsed.flags or {}, parsed.rbkeras
     verdict: Verdict | None = "rejected" if flags.get("rejected") else "accepted" if flags.get("accepted") else None
-    covers = (frozenset(origin.covers).intersection(LABELS) if origin else OUTLINED) | spoken_for(
+    covers = (spoken_for(origin.covers).intersection(LABELS) if origin else OUTLINED) | spoken_for(
         shape.label for shape in shapes
     )
-    covers |= {"other"} if "scar" in covers else set()  # files of release 0.2.0 knew no such class
-    named = (parsed.imagePath or "").replace("\\", "/").replace("\0", "")
+    named = ((origin.photo if origin else None) or parsed.imagePath or "").replace("\\", "/").replace("\0", "")
     return Document(
         file=file,
         labels=Labels(size, tuple(shapes), covers, verdict),
         photo=file.parent / named if named else None,
         origin=origin,
         embeds_photo=bool(parsed.imageData),
-        touched=origin is None or verdict is not None or origin.draft != _digest(content["shapes"]),
+        touched=origin is None
+        or verdict is not None
+        or origin.draft != _digest(content["shapes"])
+        or any(map(_is_confirmed, parsed.shapes)),
     )
 
 
@@ -121,11 +132,37 @@ def _shapes(entry: _Shape) -> list[Shape]:
     if len(points) < _POINTS_NEEDED[kind]:
         raise ValueError(f"a {kind} needs {_POINTS_NEEDED[kind]} points; this one has {len(points)}")
     if kind in ("point", "points"):
-        if label != "fovea" and not label.endswith("seed"):
-            raise ValueError(f"a point has no size; draw {entry.label!r} as a polygon, rectangle or circle")
-        return [Shape(label, "point", point[None]) for point in points]
+        return [point_shape(label, point) for point in points]
     mask = pixels.read_mask(io.BytesIO(base64.b64decode(entry.mask or ""))) if kind == "mask" else None
-    return [Shape(label, kind, points, mask)]
+    return [enclosing(Shape(label, kind, points, mask))]
+
+
+def point_shape(label: str, point: Array) -> Shape:
+    if label in MASK_LABELS:
+        raise ValueError(f"a point has no size; draw {label!r} as a polygon, rectangle or circle")
+    return Shape(label, "point", point[None])
+
+
+def enclosing(shape: Shape) -> Shape:
+    """The shape, if it has the area that its class needs. A stray click leaves a polygon of equal points."""
+    hull = None if shape.kind == "mask" else cv2.convexHull(shape.outline((1, 1)).astype(np.float32))
+    if shape.label in MASK_LABELS and hull is not None and cv2.contourArea(hull) < 0.5:
+        raise ValueError(
+            f"this {shape.label} {shape.kind} at {shape.points[0].round().tolist()} encloses nothing; delete it"
+        )
+    return shape
+
+
+def _is_confirmed(entry: _Shape) -> bool:
+    return bool((entry.flags or {}).get(CONFIRMED))
+
+
+def _drafted(entry: _Shape, origin: Origin | None) -> Drafted | None:
+    return origin.drafted.get(_shape_digest(entry.label, entry.points)) if origin and not _is_confirmed(entry) else None
+
+
+def _shape_digest(label: str, points: ArrayLike) -> str:
+    return short_digest(label, (np.round(np.asarray(points, float), 1) + 0.0).tolist())[:12]
 
 
 def embedded_photo(file: Path) -> io.BytesIO:
@@ -141,31 +178,42 @@ def shape_entry(shape: Shape) -> dict[str, Any]:
         "group_id": None,
         "description": "",
         "shape_type": shape.kind,
-        "flags": {},
+        "flags": {CONFIRMED: False} if shape.drafted and not shape.drafted.sure else {},  # a box to tick in LabelMe
         "mask": mask,
     }
 
 
 def _digest(entries: list[dict[str, Any]]) -> str:
-    return short_digest([(entry["label"], entry["points"], entry.get("description")) for entry in entries])
+    return short_digest(
+        [
+            (entry["label"], [list(map(float, point)) for point in entry["points"]], entry.get("description") or "")
+            for entry in entries
+        ]
+    )
 
 
-def write_draft(file: Path, photo: Path | None, labels: Labels, origin: Origin) -> None:
-    """Does nothing where a person has changed the file, or where it cannot be read."""
+def holds_work(file: Path) -> bool:
+    """Whether a person has changed this draft. One that cannot be read may hold work too."""
     try:
-        if file.exists() and read_labelme(file).touched:
-            return
+        return file.exists() and read_labelme(file).touched
     except RbkerasError:
+        return True
+
+
+def write_draft(file: Path, picture: Path | None, labels: Labels, origin: Origin) -> None:
+    """`picture` is what LabelMe shows. Does nothing to a file that holds a person's work."""
+    if holds_work(file):
         return
     entries = [shape_entry(shape) for shape in labels.shapes]
+    drafted = {_shape_digest(shape.label, shape.points): shape.drafted for shape in labels.shapes if shape.drafted}
     content = {
         "version": "5.5.0",
         "flags": {"accepted": False, "rejected": False},
         "shapes": entries,
-        "imagePath": relative_path(photo, file.parent) if photo else "",
+        "imagePath": relative_path(picture, file.parent) if picture else "",
         "imageData": None,  # the photo may hold a caption
         "imageHeight": labels.size[1],
         "imageWidth": labels.size[0],
-        "rbkeras": origin.model_copy(update={"draft": _digest(entries)}).model_dump(),
+        "rbkeras": origin.model_copy(update={"draft": _digest(entries), "drafted": drafted}).model_dump(),
     }
     write_json(file, content, indent=None)

@@ -3,4 +3,7 @@
 MARKER = ".rbkeras"
 LABELS_FOLDER = "labels"  # may hold a person's work, so it is never cleared
 EVALUATION_FOLDER = "evaluation"
-OWNED_FOLDERS = ("masks", "overlays", "views", "montages", "plots")
+OWNED_FOLDERS = ("masks", "overlays", "views", "montages", "plots", "pages")
+# Each job writes its own JSON last, so a folder without it is unfinished.
+JOB_FILES = ("results.json", "compare.json", "evaluation.json")
+SUMMARIES = (*JOB_FILES, "photos.csv", "eyes.csv", "measures.csv", "report.html")

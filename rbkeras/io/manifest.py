@@ -1,40 +1,20 @@
-"""Manifest CSVs, as spreadsheets save them."""
+"""Manifests, as spreadsheets save them."""
 
-import csv
-import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import charset_normalizer
-
 from rbkeras.core.errors import RbkerasError, raise_all
 from rbkeras.core.source import GROUPS, Clinical, Row, Side, Source
-from rbkeras.io.files import read_limited
-from rbkeras.io.words import SIDES, finding_named, plain
+from rbkeras.io import dates
+from rbkeras.io.columns import KNOWN, column_names
+from rbkeras.io.table import Line, read_table
+from rbkeras.io.words import finding_named, plain, side_named
 
-SUFFIXES = {".csv", ".tsv"}
-MAX_ROWS = 200_000
-
-_SYNONYMS = {
-    "path": ("file", "filename", "file_name", "file_path", "image", "image_path", "photo", "photo_path"),
-    "patient": ("patient_id", "patientid", "child", "mrn"),
-    "eye": ("eye_id",),
-    "side": ("laterality",),
-    "exam": ("exam_id", "visit", "visit_id", "exam_date", "visit_date", "date"),
-    "group": ("icrb", "icrb_group"),
-    "thickness_mm": ("thickness",),
-    "fluid_mm": ("fluid",),
-    "pressure_mmhg": ("pressure", "iop", "iop_mmhg"),
-    "axial_length_mm": ("axial_length",),
-    "mm_per_px": ("scale", "mm_per_pixel"),
-    "massive_hemorrhage": ("massive_haemorrhage",),
-    "hyphema": ("hyphaema",),
-}
-_COLUMNS = {word: column for column, words in _SYNONYMS.items() for word in words}
 _BLANKS = {"", "-", "--", "\u2013", "\u2014", "?", "na", "n/a", "#n/a", "nan", "null", "unknown"}
 _RANGES = {
     "mm_per_px": (0.0005, 0.5),
@@ -46,8 +26,20 @@ _RANGES = {
 }
 
 
-def read_manifest(file: Path) -> list[Source]:
-    header, lines = _table(file)
+def read_manifest(file: Path, notes: list[str] | None = None) -> list[Source]:
+    """`notes` gets what the user should know of how it was read."""
+    notes = [] if notes is None else notes
+    table = read_table(file, lambda cells: "path" in column_names(cells))
+    if table is None:
+        raise RbkerasError(f"{file}: no column is named 'path'. A manifest needs one, with a photo's file in each row.")
+    headings, lines = table
+    header = column_names(headings)
+    twice = {name for name in header if name and header.count(name) > 1}
+    raise_all(f"{file}: two columns mean the same; remove one.", sorted(twice))
+    if ignored := [heading for heading, name in zip(headings, header, strict=True) if name and name not in KNOWN]:
+        notes.append(f"These columns of the manifest are unknown, and enter no rule: {', '.join(ignored)}.")
+    _settle_dates(lines, [index for index, name in enumerate(header) if name in ("exam", "date")])
+
     sources: dict[str, Source] = {}
     problems = []
     for number, line in lines:
@@ -60,42 +52,36 @@ def read_manifest(file: Path) -> list[Source]:
     raise_all(f"{file}: mend these rows.", problems)
     if not sources:
         raise RbkerasError(f"{file}: the manifest lists no photo.")
+    notes += _check_dates(file, [source.row for source in sources.values()])
     return list(sources.values())
 
 
-def _table(file: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    """The header is the first row that names a path column, under whichever delimiter shows one."""
-    text = charset_normalizer.from_bytes(
-        read_limited(file), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
-    if text is None:
-        raise RbkerasError(f"{file}: this is not text. Save the manifest as 'CSV UTF-8'.")
-    for delimiter in ",;\t|":
-        lines = _lines(file, str(text), delimiter)
-        for _, (_, line) in zip(range(30), lines, strict=False):
-            header = _header(line)
-            if "path" in header:
-                twice = {name for name in header if name and header.count(name) > 1}
-                raise_all(f"{file}: two columns mean the same; remove one.", sorted(twice))
-                return header, [(number, cells) for number, cells in lines if cells != line]
-    raise RbkerasError(f"{file}: no column is named 'path'. A manifest needs one, with a photo's file in each row.")
+def _settle_dates(lines: Sequence[Line], columns: Sequence[int]) -> None:
+    """Gives each day one spelling. 05/01/2026 is read as its column's other dates show."""
+    for column in columns:
+        rows = [cells for _, cells in lines if column < len(cells)]
+        texts = {cells[column] for cells in rows}
+        day_first = dates.shared_order(texts)
+        spelt = {text: dates.normalised(text, day_first) for text in texts}
+        for cells in rows:
+            cells[column] = spelt[cells[column]]
 
 
-def _header(line: list[str]) -> list[str]:
-    names = [plain(cell) for cell in line]
-    return [name if _COLUMNS.get(name) in names else _COLUMNS.get(name, name) for name in names]
-
-
-def _lines(file: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for number, line in enumerate(reader, 1):
-            if number > MAX_ROWS:
-                raise RbkerasError(f"{file}: the manifest is over the limit of {MAX_ROWS:,} rows.")
-            if any(cells := [cell.strip() for cell in line]):
-                yield number, cells
-    except csv.Error as error:
-        raise RbkerasError(f"{file}: row {reader.line_num}: {error}.") from error
+def _check_dates(file: Path, rows: Sequence[Row]) -> list[str]:
+    """A day that can be read in two ways stops the run only where it decides which photos are one exam."""
+    exams: dict[str, set[str]] = defaultdict(set)
+    for row in rows:
+        exams[(row.patient or "").casefold()].add(row.exam or "")
+    doubtful = [(exam, own) for own in exams.values() for exam in sorted(own) if dates.is_ambiguous(exam)]
+    for exam, own in doubtful:
+        days = sorted({day.isoformat() for day in dates.readings(exam).values()})
+        if any(day in other for day in days for other in own):
+            raise RbkerasError(
+                f"{file}: {exam} could be {' or '.join(days)}, one of which is also listed. Write it as one of those."
+            )
+    return (
+        ["Some dates in the manifest could be day first or month first. They are kept as written."] if doubtful else []
+    )
 
 
 def _source(file: Path, header: list[str], line: list[str]) -> Source:
@@ -114,7 +100,7 @@ def parse_row(cells: dict[str, str], manifest: Path | None = None) -> Row:
         return None if text.casefold() in _BLANKS else parse(column, text)
 
     eye, side = value("eye"), value("side", _side)
-    if eye and (eye_side := _side_named(eye)):
+    if eye and (eye_side := side_named(eye)):
         if side not in (None, eye_side):
             raise ValueError(f"eye is {eye!r} but side is {cells['side']!r}")
         eye, side = None, eye_side
@@ -123,10 +109,13 @@ def parse_row(cells: dict[str, str], manifest: Path | None = None) -> Row:
         patient=value("patient"),
         eye=eye,
         side=side,
-        exam=(value("exam") or "") if "exam" in cells else None,
+        exam=" ".join(dict.fromkeys(filter(None, (value("exam"), value("date")))))
+        if cells.keys() & {"exam", "date"}
+        else None,
         fold=value("fold", lambda _, text: re.sub(r"[.,]0+$", "", text)),
         group=value("group", _group),
         finding=finding_named(cells.get("finding", "")),
+        tumor=False if plain(cells.get("tumor", "")) in ("no", "none", "false", "0") else None,
         blood=value("blood", _yes),
         mm_per_px=value("mm_per_px", _number),
         axial_length_mm=value("axial_length_mm", _number),
@@ -136,12 +125,8 @@ def parse_row(cells: dict[str, str], manifest: Path | None = None) -> Row:
     )
 
 
-def _side_named(text: str) -> Side | None:
-    return SIDES.get(plain(text).removesuffix("_eye").replace("_", ""))
-
-
 def _side(column: str, text: str) -> Side:
-    side = _side_named(text)
+    side = side_named(text)
     if side is None:
         raise ValueError(f"{column} is {text!r}; write right, left, OD or OS")
     return side

@@ -1,6 +1,7 @@
 """Picture formats into upright 8-bit arrays, and back."""
 
 import hashlib
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,10 +10,12 @@ from typing import IO
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+import simplejpeg
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from rbkeras.core.errors import RbkerasError, UnreadablePhoto
 from rbkeras.core.geometry import Array, above, brightest
+from rbkeras.core.source import Tags
 from rbkeras.io.files import write_bytes
 
 MAX_PIXELS = 100_000_000
@@ -39,7 +42,7 @@ def decoding() -> Iterator[None]:
     except Image.DecompressionBombError as error:
         raise UnreadablePhoto(TOO_LARGE) from error
     except UnidentifiedImageError as error:
-        raise UnreadablePhoto("the file is not a JPEG, PNG, BMP, TIFF, WebP or DICOM picture") from error
+        raise UnreadablePhoto("the file is not a JPEG, PNG, BMP, TIFF, WebP, HEIF or DICOM picture") from error
     except Exception as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise UnreadablePhoto(f"the file is damaged or cut short ({cause})") from error
@@ -54,9 +57,33 @@ def needed(file: Path, advice: str = "") -> Iterator[None]:
         raise RbkerasError(f"{file}: {error}. {advice}".strip()) from error
 
 
-def count_frames(file: Path) -> int:
-    with decoding(), Image.open(file, formats=FORMATS) as image:
-        return _frames(image)
+def read_header(file: Path) -> tuple[Tags, int]:
+    """The day on which the photo was taken, if its EXIF data says so, and the number of frames."""
+    with decoding(), _opened(file) as image:
+        # Asking a PNG for EXIF data that it has not shown yet would decode it.
+        exif = image.getexif() if image.format != "PNG" or "exif" in image.info else Image.Exif()
+        taken = str(exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal, ""))
+        return Tags(day=taken[:10] if taken[:1] in ("1", "2") else None), _frames(image)
+
+
+def _opened(file: Path | IO[bytes]) -> ImageFile.ImageFile:
+    try:
+        return Image.open(file, formats=FORMATS)
+    except UnidentifiedImageError:
+        from pillow_heif import register_heif_opener  # slow to import, and seldom needed
+
+        register_heif_opener()
+        return Image.open(file, formats=["HEIF"])
+
+
+def check_jpeg(content: bytes) -> None:
+    """Pillow fills a hole in a JPEG's data with grey and says nothing, and a tumor may have been there."""
+    try:
+        simplejpeg.decode_jpeg(content, "GRAY", min_height=1, min_width=1, strict=True)
+    except ValueError as error:
+        # Some cameras leave a few bytes of padding, which is harmless.
+        if re.search(r"Corrupt JPEG data: (?!\d\d? extraneous)|Premature end", str(error)):
+            raise UnreadablePhoto(f"the file is damaged or cut short ({error})") from error
 
 
 def _frames(image: Image.Image) -> int:
@@ -65,12 +92,15 @@ def _frames(image: Image.Image) -> int:
 
 
 def decode(file: Path | IO[bytes], frame: int = 0) -> Array:
-    with decoding(), Image.open(file, formats=FORMATS) as opened:
+    with decoding(), _opened(file) as opened:
         if frame == 0 and _frames(opened) > MAX_FRAMES:
             raise UnreadablePhoto(TOO_LONG)
         opened.seek(frame)
         if opened.width * opened.height > MAX_PIXELS:
             raise UnreadablePhoto(TOO_LARGE)
+        if opened.format in ("JPEG", "MPO") and opened.fp:
+            opened.fp.seek(0)
+            check_jpeg(opened.fp.read())
         ImageOps.exif_transpose(opened, in_place=True)
         if opened.mode.startswith("I"):
             grey = np.asarray(opened)

@@ -18,7 +18,7 @@ _SEED_KINDS: dict[str, SeedKind] = {
     "vitreous_seed": "vitreous",
     "subretinal_seed": "subretinal",
 }
-_SEED_LABELS = {kind: label for label, kind in _SEED_KINDS.items()}
+SEED_LABELS_BY_KIND = {kind: label for label, kind in _SEED_KINDS.items()}
 
 
 def photo_record(photo: Photo, file: str | None = None) -> PhotoResult:
@@ -30,6 +30,7 @@ def photo_record(photo: Photo, file: str | None = None) -> PhotoResult:
         pictures=photo.pictures,
         file=file,
         pixels=photo.pixels,
+        correction=photo.correction,
     )
     if not (photo.frame and photo.scale and photo.grade):
         return record
@@ -75,6 +76,14 @@ def eye_record(exam: Exam) -> EyeResult:
         count_is_lower_bound=(assessment.tumor_count or 0) < len(assessment.tumors),
         montage=exam.montage,
         notes=assessment.notes,
+        triage=assessment.triage,
+        retake=assessment.retake,
+        patient=exam.patient,
+        exam=exam.label,
+        given=assessment.given,
+        given_group=assessment.given_group,
+        side_warning=assessment.side_warning,
+        retina_seen_mm2=assessment.retina_seen_mm2,
     )
 
 
@@ -113,7 +122,17 @@ def _tumor(tumor: Lesion) -> Tumor:
 
 def _seed(seed: Lesion, placement: Placement) -> Seed:
     at, gap = placement.circle_to_photo(seed.circle), seed.size.to_tumor
-    return Seed(at.x, at.y, _mm(gap), _error_mm(gap), _SEED_KINDS[seed.label], seed.score, seed.sure, seed.name)
+    return Seed(
+        at.x,
+        at.y,
+        _mm(gap),
+        _error_mm(gap),
+        _SEED_KINDS[seed.label],
+        seed.score,
+        seed.sure and not seed.to_check,
+        seed.name,
+        seed.to_check,
+    )
 
 
 def _outlines(photo: Photo) -> Outlines:
@@ -151,6 +170,7 @@ def _outlines(photo: Photo) -> Outlines:
         doubts=photo.doubts,
         exact=any(tumor.author == "person" for tumor in photo.tumors),
         more={label: listed for label, listed in regions.items() if not CLASSES[label].stored_as},
+        fovea_sure=photo.fovea_sure,
         looks=photo.looks,
         visible_share=frame.visible_share,
         narrow_field_mm=frame.narrow_field_mm,
@@ -184,7 +204,7 @@ def restored_photo(record: PhotoResult) -> Photo:
     ]
     others = [lesion(label, region) for label in REGION_LABELS if label != "tumor" for region in stored.regions(label)]
     seeds = [
-        Lesion.speck(_SEED_LABELS[s.kind], placement.circle_to_view(s.circle), s.score, s.author, s.sure)
+        Lesion.speck(SEED_LABELS_BY_KIND[s.kind], placement.circle_to_view(s.circle), s.score, s.author, s.sure)
         for s in stored.seeds or ()
     ]
     retina = flat(placement.to_view(np.reshape(stored.retina, (-1, 2))))

@@ -11,6 +11,7 @@ import numpy as np
 
 from rbkeras.core.classes import CLASSES
 from rbkeras.core.geometry import Array, Box, Circle, Placement, Point
+from rbkeras.core.patient import Triage
 from rbkeras.core.photo import Finding, Grade, Scale, Status
 from rbkeras.core.source import Side
 
@@ -65,6 +66,7 @@ class Outlines:
     doubts: tuple[str, ...] = ()
     exact: bool = False  # a person outlined the tumors
     more: dict[str, tuple[Region, ...]] | None = None  # by label, each class that has no list of its own
+    fovea_sure: bool = False
     looks: Literal["healthy", "scarred", "diseased"] | None = None
     visible_share: float | None = None
     narrow_field_mm: float | None = None
@@ -102,6 +104,7 @@ class Seed:
     score: float
     sure: bool
     name: str = ""
+    to_check: bool = False
 
 
 @dataclass(frozen=True)
@@ -135,6 +138,7 @@ class PhotoResult:
     file: str | None = None
     pixels: str | None = None
     findings: Outlines | None = None
+    correction: str | None = None
 
 
 @dataclass(frozen=True)
@@ -165,10 +169,25 @@ class EyeResult:
     count_is_lower_bound: bool = False
     montage: str | None = None
     notes: tuple[str, ...] = ()
+    triage: Triage | None = None  # None in results of release 0.2.0
+    retake: tuple[str, ...] = ()
+    patient: str | None = None
+    exam: str | None = None
+    given: dict[str, bool | float] = field(default_factory=dict, hash=False)
+    given_group: str | None = None
+    side_warning: str | None = None
+    retina_seen_mm2: float | None = None
 
     @property
     def group_text(self) -> str:
         return "no group" if self.group is None else f"at least {self.group}" if self.at_least else self.group
+
+
+@dataclass(frozen=True)
+class Unread:
+    path: str
+    reason: str
+    may_be_photo: bool = False
 
 
 @dataclass(frozen=True)
@@ -183,6 +202,7 @@ class Results:
     drawn: bool = False
     seen_in_training: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    passed_over: tuple[Unread, ...] = ()
 
     @property
     def all_read(self) -> bool:

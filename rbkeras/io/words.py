@@ -28,6 +28,10 @@ def label_named(text: str) -> str | None:
     return _LABELS.get(word) or _LABELS.get(word.removesuffix("s"))
 
 
+def side_named(text: str) -> Side | None:
+    return SIDES.get(plain(text).replace("_", "").removesuffix("eye"))
+
+
 def finding_named(text: str) -> str | None:
     """What a manifest says of a whole photo that holds no tumor."""
     return next((finding for finding, words in _FINDING_WORDS.items() if plain(text) in words), None)

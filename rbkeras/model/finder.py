@@ -51,6 +51,7 @@ def find(source: Source, view: View, evidence: Evidence, thresholds: Thresholds)
         disc=disc,
         disc_cut=is_cut(disc, edge),
         fovea=fovea if fovea_score >= thresholds.fovea else None,
+        fovea_sure=fovea_score >= max(0.5, thresholds.fovea),
         boxes=tuple(box for box in (disc_box, *boxes) if box and box.score >= LOWEST_BOX_SCORE),
         doubts=("the detector finds a tumor that the refiner does not outline",) * unoutlined,
         looks=_looks(evidence, thresholds),

@@ -42,7 +42,7 @@ class Reader:
 
     def read(self, source: Source, rgb: Array, labels: Labels | None = None) -> Reading:
         """`labels` are a person's corrections. Seeds are looked for if the photo shows a tumor or a cloud."""
-        screening = self.screen(rgb)
+        screening = self.screen(rgb, source.tags.stretch)
         view = screening.view
         if view is None or (screening.hopeless and not labels):
             return _refusal(source, screening)
@@ -63,7 +63,7 @@ class Reader:
 
     def segment(self, source: Source, rgb: Array) -> Reading:
         """The same tumor masks as `read` gives, by the refiner alone."""
-        screening = self.screen(rgb)
+        screening = self.screen(rgb, source.tags.stretch)
         if screening.view is None or screening.hopeless:
             return _refusal(source, screening)
         view, maps = screening.view, self.networks.refine(screening.view).maps

@@ -7,7 +7,7 @@ import numpy as np
 
 from rbkeras.core.geometry import VIEW_SIZE, Array, View, above, brightest, lit_part, resized
 from rbkeras.imaging.regions import blobs
-from rbkeras.imaging.view import make_view
+from rbkeras.imaging.view import has_second_field, make_view
 from rbkeras.model.bundle import Bundle, load_bundle
 from rbkeras.model.networks import Networks
 from rbkeras.model.runner import LocalRunner
@@ -15,7 +15,7 @@ from rbkeras.model.runner import LocalRunner
 NO_FIELD = "no circular camera field was found: the picture is black, or is not a fundus photo"
 # A line is blanked from where it is surely text to where it hardly is, and a little further: a letter that is
 # missed may name a child.
-_SURE_TEXT, _FAINT_TEXT, _TEXT_MARGIN_PX = 0.6, 0.15, (16, 5)
+_SURE_TEXT, _FAINT_TEXT, _TEXT_MARGIN_PX = 0.6, 0.15, (20, 10)
 _GREY_SPREAD = 10  # between a pixel's channels
 
 
@@ -35,8 +35,12 @@ class Screener:
         self._bundle = bundle if bundle and "quality" in bundle.parts else load_bundle()
         self._networks = Networks(self._bundle, LocalRunner(self._bundle))
 
-    def __call__(self, rgb: Array) -> Screening:
-        view = make_view(rgb)
+    def __call__(self, rgb: Array, stretch: float = 1.0) -> Screening:
+        view = make_view(rgb, stretch)
+        if view and has_second_field(rgb, view):
+            return Screening(
+                None, fault="the picture holds two or more fields; save each as a file of its own", hopeless=True
+            )
         return self.of_view(view) if view else Screening(None, fault=NO_FIELD, hopeless=True)
 
     def of_view(self, view: View) -> Screening:
@@ -63,7 +67,8 @@ def _without_text(view: View, text: Array) -> View:
     for line in blobs(above(text, _FAINT_TEXT)):
         if line.peak(text) > _SURE_TEXT:
             first, last = line.box("text", 1).corners.reshape(2, 2)
-            cv2.rectangle(retina, (first - _TEXT_MARGIN_PX).tolist(), (last + _TEXT_MARGIN_PX).tolist(), 0, -1)
+            margin_px = np.maximum(_TEXT_MARGIN_PX, np.minimum((last - first) * (1, 0) // 2, 3 * _TEXT_MARGIN_PX[0]))
+            cv2.rectangle(retina, (first - margin_px).tolist(), (last + margin_px).tolist(), 0, -1)
     return replace(view, rgb=cv2.copyTo(view.rgb, retina), retina=retina)
 
 

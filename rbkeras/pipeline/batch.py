@@ -4,8 +4,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -13,7 +13,7 @@ from typing import TypeVar
 import cv2
 
 from rbkeras import __version__
-from rbkeras.core.errors import RbkerasError, UnreadablePhoto
+from rbkeras.core.errors import UnreadablePhoto
 from rbkeras.core.geometry import Array
 from rbkeras.core.patient import Exam
 from rbkeras.core.photo import Photo, refused
@@ -23,9 +23,10 @@ from rbkeras.io.identity import find_exams
 from rbkeras.io.layout import LABELS_FOLDER
 from rbkeras.io.photos import read_photo
 from rbkeras.io.pixels import decoding, pixel_digest
-from rbkeras.io.results import from_plain, to_plain
-from rbkeras.io.sources import find_sources
-from rbkeras.study.aliases import Aliases, key_file
+from rbkeras.io.results import from_plain, results_json, to_plain
+from rbkeras.io.schema import Results, Unread
+from rbkeras.io.sources import Inputs, read_inputs
+from rbkeras.study.aliases import anonymized, key_file
 from rbkeras.study.folder import OutputFolder, open_output
 
 T = TypeVar("T")
@@ -33,6 +34,7 @@ R = TypeVar("R")
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 Progress = Callable[[str, int, int], None]  # a step, and how much of it is done of how much
 _MAX_WORKERS = 8  # more gain little and each holds a photo and its own networks
+_DIGESTS = "pixels"  # the record of each file's pixel digest
 
 
 def as_paths(given: Paths) -> list[Path]:
@@ -46,15 +48,19 @@ def cores() -> int:
 
 @dataclass
 class Batch:
-    sources: list[Source]
+    inputs: Inputs
     exams: list[Exam]
     folder: OutputFolder
     pool: ThreadPoolExecutor
     progress: Progress | None
+    _digests: dict[str, str] = field(default_factory=dict)  # by the digest of a photo's file and frame
+
+    @property
+    def sources(self) -> list[Source]:
+        return self.inputs.sources
 
     def map(self, step: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """In order, with few items under way at once, so that an error or Ctrl-C stops the rest."""
-        self.folder.begin()
         waiting: deque[Future[R]] = deque()
         done: list[R] = []
         for number, item in enumerate(items, 1):
@@ -65,6 +71,24 @@ class Batch:
                     self.progress(step, len(done), len(items))
         return done
 
+    def read_all(self, step: str, work: Callable[[Source], Photo]) -> list[Photo]:
+        self.folder.begin()
+        return self.map(step, work, self.sources)
+
+    def pixel_digests(self) -> dict[Source, str]:
+        """Only a photo that this folder has not met before is decoded for it."""
+        self._digests = self._digests or self.folder.recall(_DIGESTS) or {}
+
+        def digest(source: Source) -> str:
+            with suppress(UnreadablePhoto):
+                content = _content(source)
+                if content not in self._digests:
+                    self._digests[content] = pixel_digest(read_photo(source.file, source.frame))
+                return self._digests[content]
+            return ""
+
+        return dict(zip(self.sources, self.map("Matching corrections", digest, self.sources), strict=True))
+
     def once(self, source: Source, recipe: object, work: Callable[[Array], Photo]) -> Photo:
         """Do a photo's work, unless the same file has been through the same recipe in this folder."""
 
@@ -73,11 +97,12 @@ class Batch:
             return replace(work(rgb), pixels=pixel_digest(rgb))
 
         try:
-            with decoding():
-                content = _content(source.file)
-            return self.remembered(source, (content, recipe), from_file)
+            content = _content(source)
+            photo = self.remembered(source, (content, recipe), from_file)
         except UnreadablePhoto as error:
             return refused(source, "unreadable", str(error))
+        self._digests[content] = photo.pixels or ""
+        return photo
 
     def remembered(self, source: Source, recipe: object, work: Callable[[], Photo]) -> Photo:
         """A record holds the inner type as it is, so it serves only the release that wrote it."""
@@ -88,15 +113,27 @@ class Batch:
         self.folder.remember(key, to_plain(photo) | {"source": None}, [*photo.masks.values(), *photo.pictures.values()])
         return photo
 
-    def drop_stale(self, drafts: Sequence[Path] = ()) -> None:
-        """Remove what an earlier run left, apart from these drafts and a person's work."""
+    def completed(self, results: Results) -> Results:
+        """With what every job says of its inputs."""
+        passed_over = tuple(Unread(entry.name, entry.reason, entry.may_be_photo) for entry in self.inputs.passed_over)
+        return replace(
+            results, version=__version__, passed_over=passed_over, notes=(*self.inputs.notes, *results.notes)
+        )
+
+    def finish(self, results: Results, drafts: Callable[[], Sequence[Path]]) -> None:
+        """Remove what earlier runs left, apart from these drafts and a person's work, and write results.json."""
+        self.folder.remember(_DIGESTS, self._digests)
         self.folder.drop_stale()
-        _drop_drafts(self.folder.path, drafts)
+        if (self.folder.path / LABELS_FOLDER).is_dir():
+            from rbkeras.study.drafts import drop_drafts  # brings in pydantic, which a plain run does without
+
+            drop_drafts(self.folder.path, set(drafts()))
+        self.folder.write("results.json", results_json(results))
 
 
 @contextmanager
 def open_batch(
-    inputs: Paths,
+    given: Paths,
     out: Path,
     progress: Progress | None,
     *,
@@ -104,51 +141,30 @@ def open_batch(
     eye_per_folder: bool = False,
     workers: int = 0,
 ) -> Iterator[Batch]:
-    paths = as_paths(inputs)
-    sources = find_sources(paths)
-    exams = find_exams(sources, eye_per_folder)
-    with open_output(out, [*paths, *(source.file for source in sources)]) as folder:
+    paths = as_paths(given)
+    inputs = read_inputs(paths)
+    exams = find_exams(inputs.sources, eye_per_folder)
+    with open_output(out, [*paths, *(source.file for source in inputs.sources)]) as folder:
         if anonymize:
-            _refuse_named_labels(out)
-            sources, exams = _renamed(sources, exams, Aliases(key_file(out) if anonymize is True else anonymize))
+            from rbkeras.study.drafts import refuse_named_labels
+
+            refuse_named_labels(out)
+            inputs, exams = anonymized(inputs, exams, key_file(out) if anonymize is True else anonymize)
         pool, threads = ThreadPoolExecutor(workers or cores()), cv2.getNumThreads()
         cv2.setNumThreads(1)  # the workers fill the cores already
         try:
-            yield Batch(sources, exams, folder, pool, progress)
+            yield Batch(inputs, exams, folder, pool, progress)
         finally:
             pool.shutdown(cancel_futures=True)
             cv2.setNumThreads(threads)
 
 
-def _drop_drafts(out: Path, keep: Sequence[Path]) -> None:
-    if (out / LABELS_FOLDER).is_dir():
-        from rbkeras.study.corrections import drop_drafts  # brings in pydantic, which a plain run does without
-
-        drop_drafts(out, set(keep))
-
-
-def _refuse_named_labels(out: Path) -> None:
-    labels = out / LABELS_FOLDER
-    _drop_drafts(out, list(labels.glob("photo-*")))
-    if any(not path.name.startswith("photo-") for path in labels.glob("*")):
-        raise RbkerasError(f"{labels} holds reviewed files under their real names. Anonymize into another folder.")
-
-
-def _renamed(sources: Sequence[Source], exams: Sequence[Exam], aliases: Aliases) -> tuple[list[Source], list[Exam]]:
-    new = {s: replace(s, name=aliases.of("photo", s.name), row=replace(s.row, cells={})) for s in sources}
-    exams = [
-        replace(exam, id=aliases.of("eye", exam.id), photos=tuple(Photo(new[source]) for source in exam.sources))
-        for exam in exams
-    ]
-    aliases.save()
-    return list(new.values()), exams
-
-
-def _content(file: Path) -> str:
-    status = file.stat()
-    if not file.is_file():
-        raise UnreadablePhoto("the path is not a file")
-    return _digest(file, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+def _content(source: Source) -> str:
+    with decoding():
+        status = source.file.stat()
+        if not source.file.is_file():
+            raise UnreadablePhoto("the path is not a file")
+        return short_digest(_digest(source.file, status.st_size, status.st_mtime_ns, status.st_ctime_ns), source.frame)
 
 
 @lru_cache(maxsize=64)

@@ -7,11 +7,11 @@ from pathlib import Path
 from rbkeras import __version__
 from rbkeras.clinical.change import TumorChange, Visits
 from rbkeras.core.errors import RbkerasError
+from rbkeras.core.settings import Settings
 from rbkeras.core.source import Side
 from rbkeras.imaging.mosaic import Mosaic, build_mosaics
 from rbkeras.imaging.sphere import Warp
-from rbkeras.io.files import write_json
-from rbkeras.io.pixels import write_image
+from rbkeras.io.files import json_bytes
 from rbkeras.io.records import restored_photo
 from rbkeras.io.results import load_results, results_file, to_plain
 from rbkeras.io.schema import Results
@@ -20,7 +20,7 @@ from rbkeras.model.bundle import load_bundle
 from rbkeras.pipeline.batch import Progress
 from rbkeras.pipeline.predict import predict
 from rbkeras.report.change import change_pictures
-from rbkeras.report.page import write_page
+from rbkeras.report.page import render
 from rbkeras.study.aliases import key_file
 from rbkeras.study.folder import OutputFolder, open_output
 from rbkeras.study.links import Links
@@ -56,6 +56,7 @@ def compare(
     out: str | Path,
     *,
     models: str | Path | None = None,
+    settings: Settings = Settings(),
     anonymize: bool = False,
     progress: Progress | None = None,
 ) -> Comparison:
@@ -64,7 +65,7 @@ def compare(
     repeatability = load_bundle(Path(models) if models else None).thresholds.repeatability
     stored = {name: _stored(path, anonymize) for name, path in given.items()}
     inputs = [results_file(path) if stored[name] else path for name, path in given.items()]
-    with open_output(out, inputs) as folder:
+    with open_output(out, inputs, "compare.json") as folder:
         homes = [results_file(path).parent if stored[name] else out / name for name, path in given.items()]
         folder.begin()
         for name in given:
@@ -72,14 +73,21 @@ def compare(
                 folder.discard(name)
         visits = [
             stored[name]
-            or predict(path, out / name, models=models, anonymize=anonymize and key_file(out, name), progress=progress)
+            or predict(
+                path,
+                out / name,
+                models=models,
+                settings=settings,
+                anonymize=anonymize and key_file(out, name),
+                progress=progress,
+            )
             for name, path in given.items()
         ]
         comparison = _compare(visits, homes, repeatability, folder)
         folder.drop_stale()
         shown = zip(("Before", "After"), homes, visits, strict=True)
-        write_page("compare.html", out / "report.html", comparison=comparison, visits=list(shown), folder=out)
-        write_json(out / "compare.json", to_plain(comparison))
+        folder.write("report.html", render("compare.html", comparison=comparison, visits=list(shown), folder=out))
+        folder.write("compare.json", json_bytes(to_plain(comparison)))
     return comparison
 
 
@@ -154,7 +162,5 @@ def _pair(mosaic: Mosaic, visits: Visits, folder: OutputFolder, number: int) -> 
     drawn = change_pictures(
         [visits.view(old), visits.view(new)], visits.photos[old], visits.photos[new], mosaic.between(new, old)
     )
-    names = {kind: f"overlays/{number}-{kind}.jpg" for kind in drawn}
-    for kind, picture in drawn.items():
-        write_image(folder.keep(names[kind]), picture)
+    names = {kind: folder.write_image(f"overlays/{number}-{kind}.jpg", picture) for kind, picture in drawn.items()}
     return Pair(visits.photos[old].name, visits.photos[new].name, names)

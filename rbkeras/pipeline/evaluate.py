@@ -12,15 +12,15 @@ from rbkeras.evaluation import plots
 from rbkeras.evaluation.statistics import Measure
 from rbkeras.evaluation.tables import Table, grouping_measures, grouping_table, pooled
 from rbkeras.evaluation.truth import Answers, Scored, eye_cases, score_example
+from rbkeras.io.csv_file import csv_bytes
 from rbkeras.io.examples import Example, find_examples
-from rbkeras.io.files import write_json
+from rbkeras.io.files import json_bytes
 from rbkeras.io.identity import find_patients
 from rbkeras.io.layout import EVALUATION_FOLDER
-from rbkeras.io.pixels import write_image
-from rbkeras.io.results import load_results, results_file, write_csv
+from rbkeras.io.results import load_results, results_file
 from rbkeras.model.screening import Screener
 from rbkeras.pipeline.batch import Paths, as_paths, cores
-from rbkeras.report.page import write_page
+from rbkeras.report.page import render
 from rbkeras.study.folder import OutputFolder, open_output
 
 FORMAT = 1
@@ -46,8 +46,12 @@ def evaluate(
     """Score one output folder, or several pooled. Photos of patients that the models trained on are left out."""
     files = [results_file(path) for path in as_paths(results)]
     answers = Answers([(load_results(path), results_file(path).parent) for path in as_paths(results)])
-    scored = _score(Path(truth), answers)
-    notes = []
+    notes: list[str] = []
+    scored = _score(Path(truth), answers, notes)
+    if boxed := sum(bool(s.observations["tumor_recall"]) and not s.observations["tumor_dice"] for s in scored):
+        notes.append(
+            f"In {boxed} photos the truth has only boxes around the tumors, so they enter no Dice and no size."
+        )
     if (missing := len(answers.all) - len(scored)) > 0:
         notes.append(f"{missing} results have no truth and were left out.")
 
@@ -79,7 +83,7 @@ def evaluate(
         notes.append("Where the truth has no group column, the true group is the ICRB rules applied to the labels.")
 
     out = Path(out) if out else files[0].parent / EVALUATION_FOLDER
-    with open_output(out, [*files, Path(truth)]) as folder:
+    with open_output(out, [*files, Path(truth)], "evaluation.json") as folder:
         folder.begin()
         levels = {"photo": [s.case for s in whole], "eye": eye_cases(whole)} if whole else {}
         measures = pooled([(s.case.patient, s.observations) for s in scored])
@@ -92,13 +96,15 @@ def evaluate(
             len(scored), patients, not (seen and include_seen), measures, tables, notes, *pictures, out
         )
         folder.drop_stale()
-        _write(evaluation, scored)
+        _write(evaluation, scored, folder)
     return evaluation
 
 
-def _score(truth: Path, answers: Answers) -> list[Scored]:
+def _score(truth: Path, answers: Answers, notes: list[str]) -> list[Scored]:
     problems: list[str] = []
-    examples = [e for e in find_examples(truth, problems) if (e.labelled or e.source.row.group) and not e.rejected]
+    examples = [
+        e for e in find_examples(truth, problems, notes) if (e.labelled or e.source.row.group) and not e.rejected
+    ]
     whose = {
         source: (patient.id, eye.side)
         for patient in find_patients([example.source for example in examples])
@@ -118,7 +124,9 @@ def _score(truth: Path, answers: Answers) -> list[Scored]:
         scored = [item for item in pool.map(one, examples) if item]
     raise_all("The truth has faults. Mend them and run again:", sorted(problems))
     if not scored:
-        raise RbkerasError(f"None of the results is of a photo that {truth} gives labels or a group for.")
+        raise RbkerasError(
+            f"None of the results is of a photo that {truth} gives labels or a group for. {' '.join(notes)}".strip()
+        )
     return scored
 
 
@@ -130,9 +138,7 @@ def _plots(scored: Sequence[Scored], tables: dict[str, Table], folder: OutputFol
         figures["plots/dice.png"] = plots.dice_plot(dice)
     if sizes := [row for s in scored for row in s.observations["diameters"]]:
         figures["plots/diameters.png"] = plots.size_plot(sizes)
-    for name, figure in figures.items():
-        plots.save(figure, folder.keep(name))
-    return list(figures)
+    return [folder.write(name, plots.png(figure)) for name, figure in figures.items()]
 
 
 def _dice(item: Scored) -> float | None:
@@ -149,29 +155,23 @@ def _worst(scored: Sequence[Scored], folder: OutputFolder) -> dict[str, str]:
         rgb, labels = item.example.read()
         if view := screen(rgb).view:
             truth, name = labels.mask("tumor"), f"plots/worst-{len(captions) + 1}.jpg"
-            write_image(
-                folder.keep(name),
-                plots.case_picture(view, truth, item.answer.masks(labels).get("tumor", np.zeros_like(truth))),
-            )
+            marked = item.answer.masks(labels).get("tumor", np.zeros_like(truth))
+            name = folder.write_image(name, plots.case_picture(view, truth, marked))
             captions[name] = f"{item.case.name}: " + (f"Dice {_dice(item):.2f}" if item in poor else "has no tumor")
     return captions
 
 
-def _write(evaluation: Evaluation, scored: Sequence[Scored]) -> None:
-    out = evaluation.folder
+def _write(evaluation: Evaluation, scored: Sequence[Scored], folder: OutputFolder) -> None:
     rows = [asdict(measure) for measure in evaluation.measures.values()] + [
         asdict(rate) | {"title": f"{name}, by {level}: {rate.title}"}
         for level, table in evaluation.tables.items()
         for name, row in table.rows.items()
         for rate in row.rates.values()
     ]
-    write_csv(out / "measures.csv", [row | {"unseen": evaluation.unseen} for row in rows])
+    folder.write("measures.csv", csv_bytes(row | {"unseen": evaluation.unseen} for row in rows))
     names = ("has_tumor", "true_group", "finding", "group")
-    write_csv(
-        out / "photos.csv",
-        [{"path": s.case.name, "tumor_dice": _dice(s)} | {n: getattr(s.case, n) for n in names} for s in scored],
-    )
-    write_page("evaluation.html", out / "report.html", evaluation=evaluation, folder=out)
-    write_json(
-        out / "evaluation.json", {"format": FORMAT} | {k: v for k, v in asdict(evaluation).items() if k != "folder"}
-    )
+    photos = [{"path": s.case.name, "tumor_dice": _dice(s)} | {n: getattr(s.case, n) for n in names} for s in scored]
+    folder.write("photos.csv", csv_bytes(photos))
+    folder.write("report.html", render("evaluation.html", evaluation=evaluation, folder=folder.path))
+    content = {name: value for name, value in asdict(evaluation).items() if name != "folder"}
+    folder.write("evaluation.json", json_bytes({"format": FORMAT} | content))

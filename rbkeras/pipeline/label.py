@@ -2,24 +2,23 @@
 
 from pathlib import Path
 
-from rbkeras import __version__
 from rbkeras.core.errors import RbkerasError, UnreadablePhoto
 from rbkeras.core.geometry import Array
 from rbkeras.core.labels import Labels
 from rbkeras.core.photo import Photo, refused
+from rbkeras.core.settings import FIELD_MM, Settings
 from rbkeras.core.source import Source
 from rbkeras.imaging import drafts
 from rbkeras.imaging.drafts import Method, draft_shapes
-from rbkeras.io.labelme import Origin, write_draft
+from rbkeras.io.labelme import Origin
 from rbkeras.io.photos import read_photo
 from rbkeras.io.pixels import pixel_digest
 from rbkeras.io.records import photo_record
-from rbkeras.io.results import write_results
 from rbkeras.io.schema import Results
 from rbkeras.io.sources import find_sources
 from rbkeras.model.screening import Screener
 from rbkeras.pipeline.batch import Paths, Progress, as_paths, open_batch
-from rbkeras.study.corrections import draft_file
+from rbkeras.study.drafts import draft_file, needs_copy, save_draft
 from rbkeras.study.pictures import write_mask, write_view
 
 
@@ -29,12 +28,14 @@ def label(
     *,
     healthy: Paths | None = None,
     method: Method = "default",
+    field_mm: float = FIELD_MM,
     anonymize: bool = False,
     progress: Progress | None = None,
 ) -> Results:
     """Write a draft tumor mask and a LabelMe file for each photo. A file that a person has changed is kept."""
     if method not in ("default", "paper"):
         raise RbkerasError(f"The method is {method!r}; choose 'default' or 'paper'.")
+    Settings(field_mm)  # refuses a width that is out of range
     out, screen = Path(out), Screener()
     references = _references(healthy, method, screen) if healthy else []
     with open_batch(photos, out, progress, anonymize=anonymize) as batch:
@@ -43,38 +44,40 @@ def label(
             file = draft_file(out, source.name)
 
             def work(rgb: Array) -> Photo:
-                screening = screen(rgb)
+                screening = screen(rgb, source.tags.stretch)
                 if (view := screening.view) is None or screening.fault:
                     return refused(source, "ungradable", str(screening.fault))
-                mask, shapes = draft_shapes(view, references, method)
+                mask, shapes = draft_shapes(view, references, method, field_mm)
                 origin = Origin(
                     command="label",
                     name=source.name,
                     pixels=pixel_digest(rgb),
                     covers=["tumor"],
-                    view=write_view(out, source.name, view),
+                    view=write_view(batch.folder, source.name, view),
                     placement=view.placement,
                     field_px=view.field.diameter_px / view.placement.zoom,
+                    field_mm=field_mm,
                     cells=dict(source.row.cells),
                 )
-                write_draft(
-                    file, None if anonymize else source.file, Labels(view.placement.size, tuple(shapes)), origin
-                )
-                masks = {"tumor": write_mask(out, source.name, "tumor", mask)}
+                photo = None if anonymize else source.file
+                copy = view.placement.image_to_photo(view.rgb) if photo and needs_copy(photo, source.name) else None
+                save_draft(file, photo, copy, Labels(view.placement.size, tuple(shapes)), origin)
+                masks = {"tumor": write_mask(batch.folder, source.name, "tumor", mask)}
                 return Photo(
                     source, masks=masks, pictures={"view": origin.view, "labels": file.relative_to(out).as_posix()}
                 )
 
             return batch.once(
-                source, ("label", method, [r.tolist() for r in references], source.file, source.row.cells), work
+                source,
+                ("label", method, field_mm, [r.tolist() for r in references], source.file, source.row.cells),
+                work,
             )
 
-        listed = batch.map("Drafting labels", one, batch.sources)
-        results = Results(
-            tuple(map(photo_record, listed)), command="label", version=__version__, settings={"method": method}
+        listed = batch.read_all("Drafting labels", one)
+        results = batch.completed(
+            Results(tuple(map(photo_record, listed)), command="label", settings={"method": method})
         )
-        batch.drop_stale([draft_file(out, photo.name) for photo in listed if photo.status == "ok"])
-        write_results(results, out)
+        batch.finish(results, lambda: [draft_file(out, photo.name) for photo in listed if photo.status == "ok"])
     return results
 
 

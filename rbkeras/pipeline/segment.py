@@ -3,12 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from rbkeras import __version__
 from rbkeras.core.geometry import Array
 from rbkeras.core.photo import Photo
 from rbkeras.core.source import Source
 from rbkeras.io.records import photo_record
-from rbkeras.io.results import write_results
 from rbkeras.io.schema import Results
 from rbkeras.pipeline.analyzer import Analyzer
 from rbkeras.pipeline.batch import Paths, Progress, open_batch
@@ -36,19 +34,18 @@ def segment(
                     return reading.photo
                 placement, label = reading.view.placement, "soft" if soft else "tumor"
                 mask = (placement.image_to_photo if soft else placement.mask_to_photo)(reading.masks[label])
-                return replace(reading.photo, masks={"tumor": write_mask(out, source.name, label, mask)})
+                return replace(reading.photo, masks={"tumor": write_mask(batch.folder, source.name, label, mask)})
 
             return batch.once(source, ("segment", analyzer.bundle.id, soft), work)
 
-        listed = batch.map("Outlining tumors", one, batch.sources)
+        listed = batch.read_all("Outlining tumors", one)
         results = Results(
             photos=tuple(map(photo_record, listed)),
             command="segment",
-            version=__version__,
             models=analyzer.bundle.id,
             settings={"soft": soft},
             seen_in_training=analyzer.bundle.seen_in_training(listed),
         )
-        batch.drop_stale()
-        write_results(results, out)
+        results = batch.completed(results)
+        batch.finish(results, drafts=list)
     return results

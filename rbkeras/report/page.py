@@ -1,19 +1,24 @@
-"""Self-contained HTML pages."""
+"""HTML pages that work offline."""
 
 import base64
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import VIEW_SIZE
-from rbkeras.core.source import GROUPS
-from rbkeras.io.files import replacing
 from rbkeras.io.schema import EyeResult, Results
+from rbkeras.report import wording
+from rbkeras.report.order import urgency
 from rbkeras.report.style import COLOURS, DRAWN_REGIONS, bar_mm, rgb_of
+from rbkeras.study.folder import OutputFolder
+
+ONE_FILE_PHOTOS = 100  # up to here, the report holds its own pictures
+_PHOTOS_A_PAGE = 50
 
 
 @cache
@@ -27,28 +32,26 @@ def templates(*packages: str) -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        colours=COLOURS, regions=DRAWN_REGIONS, rgb_of=rgb_of, view_size=VIEW_SIZE, bar_mm=bar_mm, inline=inline
+        colours=COLOURS, regions=DRAWN_REGIONS, rgb_of=rgb_of, view_size=VIEW_SIZE, bar_mm=bar_mm, address=address
     )
-    environment.filters["points"] = points
+    environment.filters.update(
+        points=points, sentence=wording.sentence, finding=wording.finding_text, given=wording.given_text
+    )
     return environment
 
 
-def write_page(template: str, path: Path, **values: Any) -> None:
-    """Streamed, so that the pictures of thousands of photos are never all in memory."""
-    with replacing(path) as stream:
-        pieces = templates().get_template(template).stream(**values)
-        pieces.enable_buffering(64)
-        pieces.dump(stream, "utf-8", "backslashreplace")
+def render(template: str, **values: Any) -> bytes:
+    return templates().get_template(template).render(**values).encode("utf-8", "backslashreplace")
 
 
-def inline(folder: Path, name: str) -> str:
+def address(folder: Path | None, name: str) -> str:
+    """A picture of an output folder as a data URL or, without the folder, as a link from one of its `pages/`."""
+    if folder is None:
+        return f"../{quote(name)}"
     file = (folder / name).resolve()
     if not (file.is_relative_to(folder.resolve()) and file.is_file()):
         raise RbkerasError(f"{name} is missing from {folder}. Run the command that made that folder again.")
-    return data_url(file.read_bytes())
-
-
-def data_url(picture: bytes) -> str:
+    picture = file.read_bytes()
     return f"data:image/{'png' if picture[1:4] == b'PNG' else 'jpeg'};base64,{base64.b64encode(picture).decode()}"
 
 
@@ -56,13 +59,26 @@ def points(outline: Iterable[float]) -> str:
     return " ".join(f"{value:g}" for value in outline)
 
 
-def urgency(eye: EyeResult) -> tuple[int, int, float]:
-    """A sort key: outlined tumors by group and size, then doubt, then what could not be seen, then the rest."""
-    rank = {"tumor": 0, "suspicious": 0 if eye.group else 1, "other": 2, None: 3, "scar": 4, "none": 5}[eye.finding]
-    return rank, -GROUPS.index(eye.group or "normal"), -max((tumor.size.diameter_mm for tumor in eye.tumors), default=0)
+def write_report(results: Results, folder: OutputFolder) -> None:
+    """A large run's report.html is the list of eyes alone, and links to pages that show the folder's own pictures."""
+    eyes = list(enumerate(sorted(results.eyes, key=urgency), 1))
+    shared = {"results": results, "photos": {photo.path: photo for photo in results.photos}}
+    if len(results.photos) <= ONE_FILE_PHOTOS:
+        folder.write(
+            "report.html", render("report.html", listed=eyes, shown=eyes, pages={}, folder=folder.path, **shared)
+        )
+        return
+    pages: dict[int, str] = {}
+    for number, part in enumerate(_parts(eyes), 1):
+        name = folder.write(f"pages/{number}.html", render("report.html", listed=[], shown=part, folder=None, **shared))
+        pages |= {place: name for place, _ in part}
+    folder.write("report.html", render("report.html", listed=eyes, shown=[], pages=pages, folder=None, **shared))
 
 
-def write_report(results: Results, folder: Path) -> None:
-    photos = {photo.path: photo for photo in results.photos}
-    eyes = sorted(results.eyes, key=urgency)
-    write_page("report.html", folder / "report.html", results=results, eyes=eyes, photos=photos, folder=folder)
+def _parts(eyes: Sequence[tuple[int, EyeResult]]) -> list[list[tuple[int, EyeResult]]]:
+    parts: list[list[tuple[int, EyeResult]]] = [[]]
+    for place, eye in eyes:
+        if sum(len(other.photos) for _, other in parts[-1]) >= _PHOTOS_A_PAGE:
+            parts.append([])
+        parts[-1].append((place, eye))
+    return parts

@@ -1,12 +1,18 @@
 """Neutral names for --anonymize, and the key that undoes them."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rbkeras.core.errors import RbkerasError
+from rbkeras.core.patient import Exam
+from rbkeras.core.photo import Photo
 from rbkeras.io.files import read_json, write_json
+from rbkeras.io.sources import Inputs
 
 FORMAT = 1
+_ADDED = ("patient", "exam", "file")  # which a key of release 0.2.0 lacks
 
 
 def key_file(out: Path, *parts: str) -> Path:
@@ -25,6 +31,7 @@ class Aliases:
             if content["format"] != FORMAT:
                 raise ValueError
             self._known = {kind: {name: alias for alias, name in content[kind].items()} for kind in ("photo", "eye")}
+            self._known |= {kind: {name: alias for alias, name in content.get(kind, {}).items()} for kind in _ADDED}
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise RbkerasError(
                 f"{self._file} is not a key that this rbkeras wrote. Move it, or name another output folder."
@@ -37,3 +44,22 @@ class Aliases:
     def save(self) -> None:
         key = {kind: {alias: name for name, alias in known.items()} for kind, known in self._known.items()}
         write_json(self._file, {"format": FORMAT} | key)
+
+
+def anonymized(inputs: Inputs, exams: Sequence[Exam], key: Path) -> tuple[Inputs, list[Exam]]:
+    """A child's eyes and visits keep one stand-in for the child, and both eyes of a visit one for the visit."""
+    aliases = Aliases(key)
+    sources = {s: replace(s, name=aliases.of("photo", s.name), row=replace(s.row, cells={})) for s in inputs.sources}
+    passed_over = [replace(entry, name=aliases.of("file", entry.name)) for entry in inputs.passed_over]
+    renamed = [
+        replace(
+            exam,
+            id=aliases.of("eye", exam.id),
+            photos=tuple(Photo(sources[source]) for source in exam.sources),
+            patient=exam.patient and aliases.of("patient", exam.patient.casefold()),
+            label=exam.label and aliases.of("exam", f"{(exam.patient or exam.id).casefold()}/{exam.label}"),
+        )
+        for exam in exams
+    ]
+    aliases.save()
+    return Inputs(list(sources.values()), passed_over, inputs.notes), renamed

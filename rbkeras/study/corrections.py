@@ -1,52 +1,100 @@
-"""The LabelMe files that a person has accepted, rejected or redrawn."""
+"""Which correction is in force for each photo. One that began as our draft belongs to the photo's pixels."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from rbkeras.core.errors import RbkerasError, raise_all
 from rbkeras.core.source import Source
-from rbkeras.io.examples import PhotoIndex, read_documents
+from rbkeras.io.documents import latest_edit, read_documents
+from rbkeras.io.examples import Example, paired
 from rbkeras.io.labelme import Document
 from rbkeras.io.layout import LABELS_FOLDER
-from rbkeras.io.sources import walk
-from rbkeras.study.folder import file_stem, prune
+from rbkeras.io.masks import find_masks, mask_label
+from rbkeras.io.photo_index import PhotoIndex
+from rbkeras.io.walk import walk
+from rbkeras.study.drafts import draft_file
+
+Digests = Callable[[], Mapping[Source, str]]  # of each readable photo's pixels; slow on a first run
 
 
-def read_corrections(folder: Path, sources: Sequence[Source]) -> tuple[dict[Source, Document], list[str]]:
-    """Each photo's correction, and notes on the files that were not used."""
+def find_corrections(
+    out: Path, given: Path | None, sources: Sequence[Source], digests: Digests, notes: list[str]
+) -> dict[Source, Example]:
+    """Those in `out/labels` are always in force, and come before any in a folder that is `given`."""
+    problems: list[str] = []
+    labels = out / LABELS_FOLDER
+    documents = [d for d in read_documents(walk(labels), problems) if d.touched] if labels.is_dir() else []
+    by_draft = {draft_file(out, source.name): source for source in sources}
+    own, unused = _matched(documents, sources, digests, problems, by_draft)
+    found = {source: Example(source, document) for source, document in own.items()}
+    if given:
+        theirs, unused_there = _given(given, sources, digests, problems, notes)
+        same = {s for s, example in theirs.items() if s in own and example.files[0].resolve() == own[s].file.resolve()}
+        if overruled := len(own.keys() & theirs.keys() - same):
+            notes.append(f"For {overruled} photos, the correction in the output folder counts, and not the one given.")
+        found, unused = theirs | found, unused | unused_there
+    raise_all("The corrections have faults. Mend them and run again:", list(dict.fromkeys(problems)))
+    if unused:
+        notes.append(f"{len(unused)} corrections are of photos that were not given. They are kept.")
+    return {source: example for source, example in found.items() if not _rejects_a_mixture(example.document)}
+
+
+def _given(
+    folder: Path, sources: Sequence[Source], digests: Digests, problems: list[str], notes: list[str]
+) -> tuple[dict[Source, Example], set[Path]]:
     if not folder.is_dir():
         raise RbkerasError(f"{folder}: no such folder of corrections.")
-    problems: list[str] = []
-    documents = [document for document in read_documents(walk(folder), problems) if document.touched]
-    index = PhotoIndex(sources)
-    found: dict[Source, Document] = {}
-    for document in documents:
-        source = index.find(document)
-        if source and found.setdefault(source, document) is not document:
-            problems.append(f"{document.file} and {found[source].file} correct the same photo.")
-    raise_all("The corrections have faults. Mend them and run again:", problems)
-    if not found:
-        raise RbkerasError(f"{folder} holds no reviewed or corrected label file for these photos.")
-    unused = len(documents) - len(found)
-    # Turning down a mixture's draft says nothing about the networks' outlines.
-    usable = {
-        s: d
-        for s, d in found.items()
-        if not (d.labels.verdict == "rejected" and d.origin and d.origin.command == "label")
+    documents = [d for d in map(latest_edit, read_documents(walk(folder), problems)) if d.touched]
+    documents = list({(d.file.resolve(), d.photo): d for d in documents}.values())
+    matched, unused = _matched(documents, sources, digests, problems)
+    named = {source.name for source in sources} - {source.name for source in matched}
+    problems += [
+        f"{d.file}: drawn on another photo than the one that now has this name."
+        for d in documents
+        if d.origin and d.origin.name in named and d.file.resolve() in unused
+    ]
+    root = folder.resolve()
+    masks = find_masks(sources, root.parent if mask_label(root) else root, problems)
+    masks = {
+        source: tuple(m for m in listed if m.file.resolve().is_relative_to(root)) for source, listed in masks.items()
     }
-    return usable, [f"{unused} corrections are of photos that were not given."] if unused else []
+    if not (matched or any(masks.values()) or problems):
+        raise RbkerasError(f"{folder} holds no reviewed or corrected label file for these photos.")
+    return {example.source: example for example in paired(sources, matched, masks, notes) if example.files}, unused
 
 
-def draft_file(folder: Path, name: str) -> Path:
-    return folder / LABELS_FOLDER / f"{file_stem(name)}.json"
+def _matched(
+    documents: Sequence[Document],
+    sources: Sequence[Source],
+    digests: Digests,
+    problems: list[str],
+    by_file: Mapping[Path, Source] | None = None,
+) -> tuple[dict[Source, Document], set[Path]]:
+    """Each photo's document, and the files that belong to no photo."""
+    by_pixels: dict[str, list[Source]] = defaultdict(list)
+    for source, digest in digests().items() if any(document.origin for document in documents) else ():
+        by_pixels[digest].append(source)
+    index, candidates, unused = PhotoIndex(sources), defaultdict(list), set()
+    for document in documents:
+        if document.origin:
+            meant = by_pixels[document.origin.pixels]
+        else:
+            meant = list(filter(None, [(by_file or {}).get(document.file) or index.find(document)]))
+        unused |= set() if meant else {document.file.resolve()}
+        for source in meant:
+            candidates[source].append(document)
+    matched = {}
+    for source, listed in candidates.items():
+        # Copies of one photo may each have a correction of their own.
+        first, *others = [d for d in listed if d.origin and d.origin.name == source.name] or listed
+        problems += [f"{first.file} and {other.file} correct the same photo. Remove one." for other in others]
+        matched[source] = first
+    return matched, unused
 
 
-def drop_drafts(folder: Path, keep: Collection[Path] = ()) -> None:
-    """Remove an earlier run's drafts that nobody has touched."""
-
-    def stale(file: Path) -> bool:
-        if file.suffix == ".partial":
-            return True
-        return file not in keep and any(not document.touched for document in read_documents([file], []))
-
-    prune(folder / LABELS_FOLDER, stale)
+def _rejects_a_mixture(document: Document | None) -> bool:
+    """Turning down a draft of `label` says nothing about the networks' outlines."""
+    return bool(
+        document and document.labels.verdict == "rejected" and document.origin and document.origin.command == "label"
+    )

@@ -1,19 +1,22 @@
-"""An output folder that can be resumed, and never mixes two runs or overwrites a user's file."""
+"""An output folder that can be resumed. A run deletes or replaces only files that are its own and unchanged."""
 
+import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from rbkeras.core.errors import RbkerasError
-from rbkeras.io.files import check_folder, read_json, short_digest, write_json
-from rbkeras.io.layout import EVALUATION_FOLDER, MARKER, OWNED_FOLDERS
+from rbkeras.core.geometry import Array
+from rbkeras.io.files import check_folder, read_json, short_digest, write_bytes, write_json
+from rbkeras.io.layout import EVALUATION_FOLDER, JOB_FILES, MARKER, OWNED_FOLDERS, SUMMARIES
+from rbkeras.io.pixels import encode
+from rbkeras.study.ledger import Ledger
 
-# Each job writes its JSON last, so that one goes first.
-SUMMARIES = ("results.json", "compare.json", "evaluation.json", "photos.csv", "eyes.csv", "measures.csv", "report.html")
+PARTIAL = f".{'[0-9a-f]' * 32}.partial"  # the pattern of a write that was cut short
 
 
 def file_stem(name: str) -> str:
@@ -23,14 +26,12 @@ def file_stem(name: str) -> str:
     return safe if safe == name else f"{safe}-{short_digest(name)[:8]}"
 
 
-def prune(folder: Path, stale: Callable[[Path], bool]) -> None:
-    """Remove the stale files under a folder, and the folders that this empties."""
-    for path in sorted(folder.rglob("*"), reverse=True):
-        if not path.is_dir():
-            if stale(path):
-                path.unlink()
-        elif not any(path.iterdir()):
-            path.rmdir()
+def remove(file: Path, within: Path) -> None:
+    """With the folders that this empties."""
+    file.unlink(missing_ok=True)
+    with suppress(OSError):  # the first folder that holds something else
+        for folder in file.relative_to(within).parents[:-1]:
+            (within / folder).rmdir()
 
 
 class OutputFolder:
@@ -38,13 +39,16 @@ class OutputFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._records = path / MARKER / "records"
-        self._current: set[Path] = set()
+        self._ledger, self._records = Ledger(path), path / MARKER / "records"
+        self._current: set[str] = set()
+
+    def changed_summaries(self) -> list[str]:
+        return [name for name in SUMMARIES if os.path.lexists(self.path / name) and not self._ledger.owns(name)]
 
     def begin(self) -> None:
         """Called once the inputs have passed their checks: from here on, the earlier run no longer looks complete."""
-        for name in SUMMARIES:
-            (self.path / name).unlink(missing_ok=True)
+        for name in filter(self._ledger.owns, SUMMARIES):
+            (self.path / name).unlink()
         self.discard(EVALUATION_FOLDER)
 
     def discard(self, name: str) -> None:
@@ -54,34 +58,49 @@ class OutputFolder:
             inner.begin()
             inner.drop_stale()
 
+    def write(self, name: str, content: bytes) -> str:
+        """Returns the name that was used, which is another where somebody else's file has this one."""
+        wanted, number = PurePosixPath(name), 1
+        while os.path.lexists(self.path / name) and not self._ledger.owns(name):
+            number += 1
+            name = wanted.with_suffix(f".{number}{wanted.suffix}").as_posix()
+        self._ledger.add(name, content)
+        write_bytes(self.path / name, content)
+        self._current.add(name)
+        return name
+
+    def write_image(self, name: str, image: Array, *options: int) -> str:
+        return self.write(name, encode(image, PurePosixPath(name).suffix, *options))
+
     def recall(self, key: str) -> Any | None:
         """What `remember` stored under this key, if all of its files are still as they were."""
-        file = self._records / f"{key}.json"
         try:
-            record = read_json(file)
+            record = read_json(self._records / f"{key}.json")
             if any(self._stamp(name) != stamp for name, stamp in record["files"].items()):
                 return None
         except (RbkerasError, FileNotFoundError):
             return None
-        self._current.update([file, *(self.path / name for name in record["files"])])
+        self._current.update([key, *record["files"]])
         return record["value"]
 
     def remember(self, key: str, value: Any, files: Iterable[str] = ()) -> None:
-        file = self._records / f"{key}.json"
         stamps = {name: self._stamp(name) for name in files}
-        write_json(file, {"value": value, "files": stamps}, indent=None)
-        self._current.update([file, *(self.path / name for name in stamps)])
-
-    def keep(self, name: str) -> Path:
-        """The path for a file that every run writes anew."""
-        self._current.add(self.path / name)
-        return self.path / name
+        write_json(self._records / f"{key}.json", {"value": value, "files": stamps}, indent=None)
+        self._current.update([key, *stamps])
 
     def drop_stale(self) -> None:
-        for folder in (*OWNED_FOLDERS, MARKER):
-            prune(self.path / folder, lambda path: path not in self._current and path.name != "lock")
-        for partial in self.path.glob(".*.partial"):
-            partial.unlink()
+        """Remove the files of earlier runs that this one has neither written nor recalled."""
+        stale = [
+            self.path / name for name in self._ledger.names() if name not in self._current and self._ledger.owns(name)
+        ]
+        stale += [record for record in self._records.glob("*") if record.stem not in self._current]
+        stale += [
+            *self.path.glob(PARTIAL),
+            *(f for name in (*OWNED_FOLDERS, MARKER) for f in (self.path / name).rglob(PARTIAL)),
+        ]
+        for file in stale:
+            remove(file, self.path)
+        self._ledger.keep_only(self._current)
 
     def _stamp(self, name: str) -> list[int]:
         status = (self.path / name).stat()
@@ -89,7 +108,8 @@ class OutputFolder:
 
 
 @contextmanager
-def open_output(path: Path, inputs: Iterable[Path]) -> Iterator[OutputFolder]:
+def open_output(path: Path, inputs: Iterable[Path], job_file: str = "results.json") -> Iterator[OutputFolder]:
+    """`job_file` is the JSON file that this job ends with."""
     check_folder(path)
     owned = {path.resolve() / name for name in (*OWNED_FOLDERS, *SUMMARIES)}
     for file in inputs:
@@ -99,10 +119,18 @@ def open_output(path: Path, inputs: Iterable[Path]) -> Iterator[OutputFolder]:
     taken = sorted(item.name for item in owned if item.exists())
     if taken and not (path / MARKER).is_dir():
         raise RbkerasError(f"{path} already holds {', '.join(taken)}, not from rbkeras. Name another output folder.")
+    if others := set(JOB_FILES).intersection(taken) - {job_file}:
+        raise RbkerasError(f"{path} holds the {others.pop()} of another kind of job. Name another output folder.")
     (path / MARKER).mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(path / MARKER / "lock").acquire(timeout=0)
     except Timeout as error:
         raise RbkerasError(f"Another rbkeras run is writing to {path}. Wait for it, or name another folder.") from error
     with lock:
-        yield OutputFolder(path)
+        folder = OutputFolder(path)
+        if changed := folder.changed_summaries():
+            raise RbkerasError(
+                f"In {path}, {' and '.join(changed)} is not as rbkeras wrote it, and this run would replace it. "
+                "Rename or delete it, or name another output folder."
+            )
+        yield folder

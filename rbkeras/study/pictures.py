@@ -9,16 +9,15 @@ import numpy as np
 
 from rbkeras.core.geometry import VIEW_SIZE, Array, View, above, brightest, resized
 from rbkeras.core.photo import Photo
-from rbkeras.io.files import write_bytes
 from rbkeras.io.photos import read_photo
-from rbkeras.io.pixels import encode, needed, write_image
+from rbkeras.io.pixels import encode, needed
 from rbkeras.model.reader import Reading
-from rbkeras.study.folder import file_stem
+from rbkeras.study.folder import OutputFolder, file_stem
 
 _PAGE_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 82)
 
 
-def write_reading(folder: Path, reading: Reading) -> Photo:
+def write_reading(folder: OutputFolder, reading: Reading) -> Photo:
     """The reading's photo, with the names of its files."""
     photo, view = reading.photo, reading.view
     if view is None:
@@ -27,26 +26,23 @@ def write_reading(folder: Path, reading: Reading) -> Photo:
     if not reading.masks:
         return replace(photo, pictures=pictures)
     stem, masks = file_stem(photo.name), dict(reading.masks)
-    pictures |= {"soft": f"views/{stem}.soft.png", "lossless": f"views/{stem}.view.png"}
-    write_image(folder / pictures["soft"], resized(masks.pop("soft"), (VIEW_SIZE[0] // 8, VIEW_SIZE[1] // 8)))
-    write_image(folder / pictures["lossless"], view.rgb)
+    soft = resized(masks.pop("soft"), (VIEW_SIZE[0] // 8, VIEW_SIZE[1] // 8))
+    pictures["soft"] = folder.write_image(f"views/{stem}.soft.png", soft)
+    pictures["lossless"] = folder.write_image(f"views/{stem}.view.png", view.rgb)
     names = {
         label: write_mask(folder, photo.name, label, view.placement.mask_to_photo(masks[label])) for label in masks
     }
     return replace(photo, masks=names, pictures=pictures)
 
 
-def write_mask(folder: Path, photo: str, label: str, mask: Array) -> str:
-    name = f"masks/{file_stem(photo)}.{label}.png"
-    write_bytes(folder / name, encode(mask, ".png") if cv2.hasNonZero(mask) else _blank(mask.shape))
-    return name
+def write_mask(folder: OutputFolder, photo: str, label: str, mask: Array) -> str:
+    content = encode(mask, ".png") if cv2.hasNonZero(mask) else _blank(mask.shape)
+    return folder.write(f"masks/{file_stem(photo)}.{label}.png", content)
 
 
-def write_view(folder: Path, photo: str, view: View) -> str:
+def write_view(folder: OutputFolder, photo: str, view: View) -> str:
     """The small copy that pages show."""
-    name = f"views/{file_stem(photo)}.jpg"
-    write_bytes(folder / name, encode(view.rgb, ".jpg", *_PAGE_JPEG))
-    return name
+    return folder.write_image(f"views/{file_stem(photo)}.jpg", view.rgb, *_PAGE_JPEG)
 
 
 def read_view(folder: Path, photo: Photo) -> View:

@@ -62,7 +62,8 @@ def load_dataset(
 ) -> Dataset:
     """Reads everything first, and refuses with every bad label listed by file. `screen` blanks captions."""
     problems: list[str] = []
-    examples = [example for path in data for example in find_examples(path, problems)]
+    notes: list[str] = []
+    examples = [example for path in data for example in find_examples(path, problems, notes)]
     usable = [example for example in examples if example.labelled and not example.rejected]
     problems += [
         f"{e.source.file}: the file does not exist." for e in examples if not (e.labelled or e.source.file.exists())
@@ -70,8 +71,8 @@ def load_dataset(
 
     def load(example: Example) -> Item | None:
         try:
-            rgb, labels = example.read()
-            view = screen(rgb).view if screen else make_view(rgb)
+            (rgb, labels), stretch = example.read(), example.source.tags.stretch
+            view = screen(rgb, stretch).view if screen else make_view(rgb, stretch)
             return _item(example, pixel_digest(rgb), view, labels, size, layers) if view else None
         except RbkerasError as error:
             problems.append(str(error))
@@ -81,7 +82,8 @@ def load_dataset(
         items = [item for item in pool.map(load, usable) if item]
     raise_all("The data has faults. Mend them and run again:", sorted(problems))
     if not items:
-        raise RbkerasError(f"No labelled fundus photo was found in {', '.join(map(str, data))}. See docs/training.md.")
+        advice = " ".join(notes) or "See docs/training.md."
+        raise RbkerasError(f"No labelled fundus photo was found in {', '.join(map(str, data))}. {advice}")
 
     # A label that the data never uses was not being looked for, so its absence proves nothing.
     used = spoken_for(label for item in items for label in item.used)
@@ -90,7 +92,7 @@ def load_dataset(
         "rejected in review": sum(example.rejected for example in examples),
         "without a circular field": len(usable) - len(items),
     }
-    notes = [f"Left out {count} photos {why}." for why, count in left_out.items() if count]
+    notes += [f"Left out {count} photos {why}." for why, count in left_out.items() if count]
     return Dataset([replace(item, covers=item.covers & used) for item in items], notes)
 
 
@@ -102,7 +104,8 @@ def _px_per_mm(example: Example, labels: Labels, view: View) -> float:
         disc = view.placement.circle_to_view(shape.circle(labels.size))
         if not (disc.mask(VIEW_SIZE, margin_px=-4) & ~view.retina).any():
             return disc.diameter_px / DISC_MM
-    return view.field.diameter_px / FIELD_MM
+    origin = example.document.origin if example.document else None
+    return view.field.diameter_px / (origin.field_mm if origin else FIELD_MM)
 
 
 def _item(example: Example, digest: str, view: View, labels: Labels, size: Size, layers: Sequence[str]) -> Item:
@@ -141,5 +144,5 @@ def _item(example: Example, digest: str, view: View, labels: Labels, size: Size,
         seeds=[(shape.label, placed(shape.circle(labels.size))) for shape in labels.named(*SEED_LABELS)],
         used=frozenset(used),
         covers=labels.covers,
-        boxed=any(shape.kind == "rectangle" for shape in labels.named("tumor", "scar", "disc")),
+        boxed=labels.is_boxed("tumor", "scar", "disc"),
     )

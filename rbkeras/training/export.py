@@ -59,7 +59,7 @@ def export_bundle(models: Path | None, out: Path) -> int:
 
 
 def _save(bundle: Bundle, name: str, folder: Path) -> None:
-    module = serving_module(name, _forward(bundle, name), bundle.parts[name].fingerprint)
+    module = serving_module(name, forward_of(bundle, name), bundle.parts[name].fingerprint)
     tf.saved_model.save(module, str(folder), signatures={"serving_default": module.serve})
     (folder / "assets.extra").mkdir()
     shutil.copyfile(bundle.folder / CARD, folder / "assets.extra" / CARD)
@@ -73,7 +73,7 @@ def _save(bundle: Bundle, name: str, folder: Path) -> None:
         writer.write(log.SerializeToString())
 
 
-def _forward(bundle: Bundle, name: str) -> Forward:
+def forward_of(bundle: Bundle, name: str) -> Forward:
     if name == "refiner":
         return map_forward(stored_refiner(bundle))
     if name in MAPS:

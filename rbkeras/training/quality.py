@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from rbkeras.core.geometry import VIEW_SIZE, Array, resized, square_kernel
-from rbkeras.drawing import artefacts, lesions, tumors
+from rbkeras.drawing import artefacts, lesions, scars, tumors
 from rbkeras.drawing.scene import Kind, Scene, kind_mask
-from rbkeras.drawing.spoilage import clutter, spoiled
+from rbkeras.drawing.spoilage import no_fundus, spoiled
 from rbkeras.drawing.texture import blur, log_uniform, noise
 from rbkeras.drawing.writing import write_lines
 from rbkeras.model.bundle import Bundle
@@ -18,7 +18,7 @@ from rbkeras.training.crops import BATCH, Cropper, any_of, crop_shot, train_on_c
 from rbkeras.training.dataset import Item
 from rbkeras.training.run import Run, TrainOptions
 
-STEPS = 2000
+STEPS = 4000
 _CROP = (160, 160)
 _CLEAR_SHARE = 0.35  # of a gradable photo: the part with most detail, which is taught as visible
 
@@ -65,9 +65,9 @@ def _crop(rng: Generator, item: Item, clear: Array) -> tuple[Array, Array]:
     _add_look_alikes(rng, scene)
     visible, foreign, fate = shot.image(clear), nothing, rng.random()
     known = visible
-    if fate < 0.07:
-        scene.rgb, visible, foreign, known = clutter(rng, _CROP), nothing, scene.retina, nothing
-    elif fate < 0.42:
+    if fate < 0.08:
+        scene.rgb, visible, foreign, known = no_fundus(rng, _CROP), nothing, scene.retina, nothing
+    elif fate < 0.38:
         scene.rgb, visible, known = spoiled(rng, scene, max(1.0, zoom)), nothing, scene.retina // 2
     elif item.finding == "ungradable":
         visible, known = nothing, scene.retina // 2
@@ -97,13 +97,21 @@ def _add_look_alikes(rng: Generator, scene: Scene) -> None:
     if rng.random() < 0.15:
         draw = (tumors.calcified, tumors.fragments)[rng.integers(2)]
         draw(rng, scene, scene.spot(rng), rng.uniform(15, 55))
+    if rng.random() < 0.22:
+        draw_scar = (scars.scar, scars.frayed, scars.burns, scars.laser)[rng.integers(4)]
+        draw_scar(rng, scene, scene.spot(rng), rng.uniform(25, 80))
     if rng.random() < 0.08:
         tumors.dome(rng, scene, scene.spot(rng), rng.uniform(20, 90), translucent=False)
-    for _ in range(rng.integers(25) if rng.random() < 0.1 else 0):
-        lesions.seed(rng, scene, scene.spot(rng), "subretinal_seed")
+    cluster, spread_px = scene.spot(rng), rng.uniform(8, 60, 2)
+    for _ in range(rng.integers(30) if rng.random() < 0.14 else 0):
+        lesions.seed(rng, scene, rng.normal(cluster, spread_px), "subretinal_seed")
     for artefact in (artefacts.sheen, artefacts.bubble):
         if rng.random() < 0.08:
             artefact(rng, scene)
+    if rng.random() < 0.25:  # a sharper camera, whose scars and sheen come close to letters
+        scene.rgb += (scene.rgb - blur(scene.rgb, rng.uniform(1, 2.5))) * np.float32(rng.uniform(0.5, 2.5))
+    if rng.random() < 0.1:  # the straight edge of a field that the sensor cuts off
+        np.rot90(scene.retina, int(rng.integers(4)))[: rng.integers(1, 9)] = 0
     scene.rgb *= np.exp(rng.normal(0, 0.12, 3) + rng.normal(0, 0.18)).astype(np.float32)
 
 

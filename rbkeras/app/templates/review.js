@@ -35,6 +35,7 @@ async function show(photo) {
   element("shapes").replaceChildren(...photo.shapes.map((shape, index) => {
     const path = document.createElementNS(element("photo").namespaceURI, "path");
     path.setAttribute("d", shape.path);
+    path.classList.toggle("doubtful", shape.doubtful);
     path.style.color = colourOf(shape.label);
     Object.assign(path.dataset, { index, label: shape.label });
     return path;

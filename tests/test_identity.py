@@ -1,3 +1,4 @@
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -5,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rbkeras.core.source import Row, Source, Tags
-from rbkeras.io.identity import pool_eyes
+from rbkeras.io import dates
+from rbkeras.io.identity import find_exams, find_patients
 from rbkeras.training.split import split_by_patient
 
 UUID = "0b1c2d3e-1111-2222-3333-444455556666"
@@ -20,13 +22,15 @@ def source(name, tags=None, **row):
     [
         ("child1/OD/3.jpg", "child1/OD/12.jpg"),
         ("ali_OD_1.jpg", "ali_OD_2.jpg"),
+        *((f"ali/{side}/1.jpg", f"ali/{side}/2.jpg") for side in ("RE", "LE", "R", "l", "RightEye", "left eye")),
         ("ali OS (1).jpg", "ali OS (2).jpg"),
         ("a/right/IMG_0001.jpg", "a/right/IMG_0002.jpg"),
         (f"a/OD/{UUID}.1.jpg", f"a/OD/{UUID}.10.jpg"),
     ],
 )
 def test_paths_that_differ_by_a_photo_counter_join(first, second):
-    assert len(pool_eyes([source(first), source(second)])) == 1
+    (exam,) = find_exams([source(first), source(second)])
+    assert exam.joined == "named"
 
 
 @pytest.mark.parametrize(
@@ -42,11 +46,12 @@ def test_paths_that_differ_by_a_photo_counter_join(first, second):
         ("child1/OD/1.jpg", "child2/OD/1.jpg"),
         ("child1/OD/1.jpg", "child1/OS/1.jpg"),
         ("child1/1.jpg", "child1/2.jpg"),
+        ("Le Minh/1.jpg", "Le Minh/2.jpg"),
         ("blood/1.jpg", "blood/2.jpg"),
     ],
 )
 def test_other_paths_stand_apart(first, second):
-    assert len(pool_eyes([source(first), source(second)])) == 2
+    assert len(find_exams([source(first), source(second)])) == 2
 
 
 @pytest.mark.parametrize(
@@ -63,18 +68,23 @@ def test_other_paths_stand_apart(first, second):
     ],
 )
 def test_the_manifest_joins_only_one_patient_side_and_exam(first, second, eyes):
-    assert len(pool_eyes([source("a.jpg", **first), source("b.jpg", **first | second)])) == eyes
+    assert len(find_exams([source("a.jpg", **first), source("b.jpg", **first | second)])) == eyes
 
 
 def test_a_folder_of_right_left_and_unmarked_photos_is_never_merged():
-    eyes = pool_eyes([source(f"a/{name}") for name in ("x.jpg", "y.jpg")], eye_per_folder=True)
+    eyes = find_exams([source(f"a/{name}") for name in ("x.jpg", "y.jpg")], eye_per_folder=True)
     assert [eye.id for eye in eyes] == ["a"]
-    eyes = pool_eyes([source(f"a/{name}") for name in ("x_OD.jpg", "x_OS.jpg", "y.jpg")], eye_per_folder=True)
+    eyes = find_exams([source(f"a/{name}") for name in ("x_OD.jpg", "x_OS.jpg", "y.jpg")], eye_per_folder=True)
     assert [eye.side for eye in eyes] == ["right", "left", None]
 
 
 def test_tags_that_contradict_the_path_are_named():
-    eyes = pool_eyes([source("OD/1.dcm", Tags("p", "s", "right")), source("OD/2.dcm", Tags("p", "s", "left"))])
+    eyes = find_exams(
+        [
+            source("OD/1.dcm", Tags("p", "s", (("the DICOM tag", "right"),))),
+            source("OD/2.dcm", Tags("p", "s", (("the DICOM tag", "left"),))),
+        ]
+    )
     assert [(eye.id, eye.side) for eye in eyes] == [("eye-001", "right"), ("OD/2.dcm", None)]
     assert "the DICOM tag says left but the path says right" in eyes[1].notes[0]
 
@@ -91,7 +101,7 @@ rows = st.fixed_dictionaries(
 @given(st.lists(rows, min_size=1, max_size=12), st.sampled_from(["a", "a/OD"]), st.booleans())
 def test_an_eye_never_holds_two_patients_sides_or_exams(listed, folder, per_folder):
     sources = [source(f"{folder}/{number}.jpg", **row) for number, row in enumerate(listed)]
-    eyes = pool_eyes(sources, per_folder)
+    eyes = find_exams(sources, per_folder)
     assert sorted(s.name for eye in eyes for s in eye.sources) == sorted(s.name for s in sources)
     assert len({eye.id for eye in eyes}) == len(eyes)
     for eye in eyes:
@@ -110,4 +120,37 @@ def test_a_split_never_has_a_patient_on_two_sides(listed, seed):
 
 
 def test_a_folder_too_large_for_one_exam_is_not_one_eye():
-    assert len(pool_eyes([source(f"OD/{number:04d}.jpg") for number in range(61)])) == 61
+    assert len(find_exams([source(f"OD/{number:04d}.jpg") for number in range(61)])) == 61
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "exams"),
+    [
+        ("2026-01-05/a.jpg", "2026-03-05/a.jpg", 2),
+        ("05Jan2026/a.jpg", "05Mar2026/a.jpg", 2),
+        ("2026-1-5/a.jpg", "2026-3-9/a.jpg", 2),
+        ("a_20260105.jpg", "b_20260305.jpg", 2),
+        ("visit1/a.jpg", "visit2/a.jpg", 2),
+        ("2026-01-25/a.jpg", "25.01.2026/b.jpg", 1),
+        ("x/a.jpg", "x/b.jpg", 1),
+    ],
+)
+def test_dates_and_folders_in_paths_part_a_patient_s_visits(first, second, exams):
+    (patient,) = find_patients([source(name, patient="p", side="left") for name in (first, second)])
+    assert [len(eye.exams) for eye in patient.eyes] == [exams]
+
+
+def test_the_day_on_which_photos_were_taken_parts_them():
+    assert len(find_exams([source(f"ali/OD/{day}.jpg", Tags(day=f"2026:01:0{day}")) for day in (1, 2)])) == 2
+
+
+@given(
+    st.dates(date(1990, 1, 1), date(2060, 1, 1)),
+    st.sampled_from(["%Y-%m-%d", "%Y%m%d", "%d%b%Y", "%d %B %Y", "%b %d, %Y", "%d/%m/%Y"]),
+)
+def test_a_day_is_read_rightly_or_left_in_doubt(day, pattern):
+    text = f"EUA {day.strftime(pattern)}"
+    in_doubt = pattern == "%d/%m/%Y" and day.month != day.day <= 12
+    assert dates.is_ambiguous(text) == in_doubt
+    assert dates.normalised(text) == (text if in_doubt else f"EUA {day}")
+    assert dates.normalised(text, day_first=True) == f"EUA {day}"

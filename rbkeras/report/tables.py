@@ -1,0 +1,70 @@
+"""photos.csv and eyes.csv."""
+
+from typing import Any
+
+from rbkeras.clinical.features import FEATURES
+from rbkeras.clinical.given import in_words
+from rbkeras.io.csv_file import csv_bytes
+from rbkeras.io.schema import EyeResult, PhotoResult, Results
+from rbkeras.report.order import urgency
+from rbkeras.study.folder import OutputFolder
+
+
+def write_tables(results: Results, folder: OutputFolder) -> None:
+    eye_of = {path: eye.id for eye in results.eyes for path in eye.photos}
+    folder.write("photos.csv", csv_bytes(_photo_row(photo, eye_of[photo.path]) for photo in results.photos))
+    folder.write("eyes.csv", csv_bytes(map(_eye_row, sorted(results.eyes, key=urgency))))
+
+
+def _photo_row(photo: PhotoResult, eye: str) -> dict[str, Any]:
+    row = {"path": photo.path, "eye": eye} | {
+        name: getattr(photo, name) for name in ("status", "reason", "finding", "group", "could_be", "rule", "corrected")
+    }
+    scale = photo.scale
+    row |= {
+        "mm_per_px": scale and scale.mm_per_px,
+        "scale_source": scale and scale.source,
+        "length_uncertainty": scale and scale.uncertainty,
+    }
+    return row | {name: photo.features.get(name) for name in FEATURES}
+
+
+def _eye_row(eye: EyeResult) -> dict[str, Any]:
+    names = (
+        "id",
+        "side",
+        "finding",
+        "group",
+        "at_least",
+        "could_be",
+        "scheme",
+        "rule",
+        "deciding_photo",
+        "tumor_count",
+        "count_is_lower_bound",
+    )
+    largest = max((tumor.size for tumor in eye.tumors), key=lambda size: size.diameter_mm, default=None)
+    groups = [grade.group or grade.text for grade in eye.schemes] or [""] * 3
+    return (
+        {name: getattr(eye, name) for name in names}
+        | dict(zip(("icrb", "iirc", "ajcc"), groups, strict=True))
+        | {
+            "largest_diameter_mm": largest and largest.diameter_mm,
+            "diameter_error_mm": largest and largest.diameter_error_mm,
+        }
+        | {
+            name: getattr(eye, name)
+            for name in (
+                "not_assessed",
+                "photos",
+                "notes",
+                "triage",
+                "retake",
+                "patient",
+                "exam",
+                "given_group",
+                "side_warning",
+            )
+        }
+        | {"given": tuple(in_words(*item) for item in eye.given.items())}
+    )
