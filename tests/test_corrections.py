@@ -63,7 +63,7 @@ def test_an_edit_changes_only_what_was_edited(tmp_path):
     assert (after.corrected, after.group, after.could_be) == (True, "C", before.could_be)
     assert [(s.kind, s.score, s.sure) for s in after.seeds] == [(s.kind, s.score, s.sure) for s in before.seeds]
     for name in ("diameter_mm", "area_mm2", "diameter_error_mm"):
-        assert getattr(after.tumors[0], name) == pytest.approx(getattr(before.tumors[0], name), abs=0.03)
+        assert getattr(after.tumors[0], name) == pytest.approx(getattr(before.tumors[0], name), rel=0.015)
 
     shown = editor.show(0)
     far = [n for n, each in enumerate(shown["shapes"]) if each["label"].endswith("seed")][

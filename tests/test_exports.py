@@ -73,6 +73,7 @@ def test_a_photo_without_shapes_says_nothing_unless_the_manifest_calls_it_health
         (True, "B", True),
         (False, "B", True),
     ]
+    assert results.photos[0].tumors[0].diameter_mm == pytest.approx(190 * results.photos[0].scale.mm_per_px, rel=0.02)
     assert "1 photos are listed in a label file without any shape" in results.notes[0]
 
     evaluation = rbkeras.evaluate(tmp_path / "out", tmp_path)

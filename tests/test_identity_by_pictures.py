@@ -2,11 +2,13 @@
 
 import os
 
+import numpy as np
 import pytest
 from helpers import run, write_photo
 
 import rbkeras
 from rbkeras.drawing.cases import drawn_eye, glance
+from rbkeras.drawing.fundus import any_healthy_eye
 
 
 @pytest.fixture(scope="module")
@@ -32,10 +34,10 @@ def test_two_children_are_never_one_eye(tmp_path, sick, other_child, names):
     assert "left" not in {eye.side for eye in eyes}
 
 
-def test_open_names_join_by_registration_and_the_rest_is_not_cleared(tmp_path, sick, healthy):
+def test_open_names_join_by_registration_and_the_rest_is_not_cleared(tmp_path, sick):
     write_photo(tmp_path / "in/OD/1.png", sick)
     write_photo(tmp_path / "in/OD/2.png", glance(drawn_eye(4, [(-3.0, 2.0, 6.0)]), 0.16))
-    write_photo(tmp_path / "in/OD/3.png", healthy[::-1].copy())
+    write_photo(tmp_path / "in/OD/3.png", any_healthy_eye(np.random.default_rng(5), (640, 480)).picture())
     joined, apart = rbkeras.predict(tmp_path / "in", tmp_path / "out").eyes
     assert (joined.photos, joined.tumor_count) == (("OD/1.png", "OD/2.png"), 1)
     assert (apart.group, apart.triage, "may be the same eye" in apart.rule) == (None, "retake", True)

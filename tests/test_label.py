@@ -70,5 +70,6 @@ def test_a_rerun_keeps_a_person_s_work_and_drops_untouched_drafts(tmp_path, sick
     assert sorted(path.name for path in file.parent.iterdir()) == ["a.png.json", "b.png.json"]
 
     write_photo(tmp_path / "in/a.png", sick[::-1].copy())
+    (tmp_path / "in/b.png").unlink()  # a copy, which the correction would follow
     with pytest.raises(rbkeras.RbkerasError, match="drawn on another photo"):
         rbkeras.predict(tmp_path / "in", tmp_path / "again", corrections=tmp_path / "out")

@@ -33,7 +33,7 @@ def also_shown(exam: Exam, rule: str) -> list[str]:
         shown += [f"there is a cloud of seeds ({_short(clouded[0])})"] * ("cloud" not in rule)
     if gaps := [(gap.mm, _short(photo)) for photo in photos for seed in photo.seeds if (gap := seed.size.to_tumor)]:
         gap_mm, name = max(gaps)
-        told = any(f"({gap_mm:.{digits}f} mm in {name})" in rule for digits in (1, 2))
+        told = any(f"a tumor ({gap_mm:.{digits}f} mm" in rule and rule.count("seeds lie") for digits in (1, 2))
         shown += [f"the farthest seed lies {gap_mm:.1f} mm from a tumor ({name})"] * (not told)
     elif seeded := [photo for photo in photos if photo.seeds]:
         shown += [f"there are seeds ({_short(seeded[0])})"] * ("there are seeds" not in rule)

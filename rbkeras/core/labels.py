@@ -1,7 +1,7 @@
 """Labels of one photo, whatever file format they came in."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -80,6 +80,15 @@ class Labels:
     def is_boxed(self, *labels: str) -> bool:
         """Whether some of these are mere boxes, which say where a lesion is and not what shape it has."""
         return any(shape.kind == "rectangle" for shape in self.named(*labels))
+
+    def rounded(self) -> "Labels":
+        """Each box as the ellipse within it. A box's diagonal is no lesion's diameter."""
+
+        def ellipse(box: Shape) -> Shape:
+            points = box.points.mean(0) + Circle(0, 0, 1).outline() * np.ptp(box.points, axis=0)
+            return Shape(box.label, "polygon", points)
+
+        return replace(self, shapes=tuple(ellipse(s) if s.kind == "rectangle" else s for s in self.shapes))
 
     def mask(self, *labels: str) -> Array:
         mask = np.zeros(self.size[::-1], np.uint8)

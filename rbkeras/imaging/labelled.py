@@ -28,6 +28,9 @@ def label_masks(labels: Labels, view: View) -> dict[str, Array]:
 
 def with_labels(photo: Photo, labels: Labels, masks: dict[str, Array], view: View) -> Photo:
     """`masks` are the labels' own. The model's answer stays for all that the labels do not speak for."""
+    if labels.is_boxed(*REGION_LABELS, "disc"):
+        labels = labels.rounded()
+        masks = label_masks(labels, view)
     placement, edge = view.placement, edge_of(view)
     lesions = [lesion for lesion in photo.lesions if lesion.label not in labels.covers]
     for label in REGION_LABELS:

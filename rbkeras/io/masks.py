@@ -80,11 +80,11 @@ def _mask_in(folder: Path, source: Source) -> Path | None:
     return next((file for file in files if file.is_file() and file != source.file), None)
 
 
-def read_masks(mask: MaskFile, size: tuple[int, int]) -> dict[str, Array]:
-    """A 0/255 mask for each class that the file speaks for."""
+def read_masks(mask: MaskFile, size: tuple[int, int] | None = None) -> dict[str, Array]:
+    """A 0/255 mask for each class that the file speaks for. `size` is its photo's."""
     with pixels.needed(mask.file):
         rgb = pixels.decode(mask.file)
-    if rgb.shape[1::-1] != size:
+    if size and rgb.shape[1::-1] != size:
         raise RbkerasError(f"{mask.file}: the mask is {rgb.shape[1::-1]} pixels but its photo is {size}.")
     if mask.class_list:
         return _by_class_list(mask, mask.class_list, rgb)
@@ -94,7 +94,7 @@ def read_masks(mask: MaskFile, size: tuple[int, int]) -> dict[str, Array]:
     # A field that is cut off above and below can be all tumor, and its corners are still black.
     if (
         len([colour for colour in flat if any(colour)]) > 1
-        or marked[:: len(marked) - 1 or 1, :: size[0] - 1 or 1].all()
+        or marked[:: len(marked) - 1 or 1, :: rgb.shape[1] - 1 or 1].all()
     ):
         values = _listed(flat or [(0, 0, 0), (255, 255, 255)])
         raise RbkerasError(

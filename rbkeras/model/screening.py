@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from rbkeras.core.geometry import VIEW_SIZE, Array, View, above, brightest, lit_part, resized
+from rbkeras.core.geometry import VIEW_SIZE, Array, View, above, brightest, lit_part, resized, square_kernel
 from rbkeras.imaging.regions import blobs
 from rbkeras.imaging.view import has_second_field, make_view
 from rbkeras.model.bundle import Bundle, load_bundle
@@ -16,6 +16,7 @@ NO_FIELD = "no circular camera field was found: the picture is black, or is not 
 # A line is blanked from where it is surely text to where it hardly is, and a little further: a letter that is
 # missed may name a child.
 _SURE_TEXT, _FAINT_TEXT, _TEXT_MARGIN_PX = 0.6, 0.15, (20, 10)
+_RIM_PX = 8  # a lens's jagged rim can pass for a line of letters
 _GREY_SPREAD = 10  # between a pixel's channels
 
 
@@ -64,8 +65,9 @@ def _without_text(view: View, text: Array) -> View:
     if text.max() <= _SURE_TEXT:
         return view
     text, retina = resized(text, VIEW_SIZE), view.retina.copy()
+    clear_of_rim = cv2.copyTo(text, cv2.erode(retina, square_kernel(2 * _RIM_PX + 1), borderValue=0))
     for line in blobs(above(text, _FAINT_TEXT)):
-        if line.peak(text) > _SURE_TEXT:
+        if line.peak(clear_of_rim) > _SURE_TEXT:
             first, last = line.box("text", 1).corners.reshape(2, 2)
             margin_px = np.maximum(_TEXT_MARGIN_PX, np.minimum((last - first) * (1, 0) // 2, 3 * _TEXT_MARGIN_PX[0]))
             cv2.rectangle(retina, (first - margin_px).tolist(), (last + margin_px).tolist(), 0, -1)

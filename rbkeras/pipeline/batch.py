@@ -1,5 +1,6 @@
 """What the jobs over many photos share: their inputs, their workers and their record of finished work."""
 
+import json
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -157,6 +158,11 @@ def open_batch(
         finally:
             pool.shutdown(cancel_futures=True)
             cv2.setNumThreads(threads)
+
+
+def fingerprint(photo: Photo) -> str:
+    """The same for a photo and for its record read back, in which every number has become a plain float."""
+    return short_digest(photo.name, json.loads(json.dumps(to_plain(photo) | {"source": None}), parse_int=float))
 
 
 def _content(source: Source) -> str:

@@ -23,7 +23,7 @@ from rbkeras.io.records import eye_record, photo_record
 from rbkeras.io.regroup import regroup, with_loose_ends
 from rbkeras.io.schema import Results
 from rbkeras.pipeline.analyzer import Analyzer
-from rbkeras.pipeline.batch import Batch, Paths, Progress, cores, open_batch
+from rbkeras.pipeline.batch import Batch, Paths, Progress, cores, fingerprint, open_batch
 from rbkeras.report.overlay import draw_overlay, outline_montage
 from rbkeras.report.page import write_report
 from rbkeras.report.tables import write_tables
@@ -149,7 +149,7 @@ class _Job:
         def work() -> Photo:
             return self._analyzer.reader.search_for_seeds(photo, read_view(self._folder.path, photo))
 
-        return self._batch.remembered(photo.source, ("seeds", self._analyzer.bundle.id, photo), work)
+        return self._batch.remembered(photo.source, ("seeds", self._analyzer.bundle.id, fingerprint(photo)), work)
 
     def _grade(self, exam: Exam) -> Exam:
         mosaics, links = self._register(exam)
@@ -164,7 +164,7 @@ class _Job:
             vessels = read_mask(self._folder.path / photo.masks["vessels"]) if shown else None
             return draw_overlay(photo, read_photo(self._folder.path / photo.pictures["view"]), vessels, self._drawn)
 
-        name = self._draw_once(f"overlays/{file_stem(photo.name)}.jpg", (photo, self._drawn), draw)
+        name = self._draw_once(f"overlays/{file_stem(photo.name)}.jpg", (fingerprint(photo), self._drawn), draw)
         return replace(photo, pictures=photo.pictures | {"overlay": name})
 
     def _with_montage(self, exam: Exam, mosaic: Mosaic, links: Links) -> Exam:
@@ -177,7 +177,7 @@ class _Job:
             ]
             return outline_montage(picture, tumors)
 
-        shown = [(photo.pixels, photo.tumors) for photo in photos]
+        shown = list(map(fingerprint, photos))
         return replace(exam, montage=self._draw_once(f"montages/{file_stem(exam.id)}.jpg", shown, draw))
 
     def _draw_once(self, name: str, shown: object, draw: Callable[[], Array]) -> str:

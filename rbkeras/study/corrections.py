@@ -10,7 +10,7 @@ from rbkeras.io.documents import latest_edit, read_documents
 from rbkeras.io.examples import Example, paired
 from rbkeras.io.labelme import Document
 from rbkeras.io.layout import LABELS_FOLDER
-from rbkeras.io.masks import find_masks, mask_label
+from rbkeras.io.masks import find_masks, mask_label, read_masks
 from rbkeras.io.photo_index import PhotoIndex
 from rbkeras.io.walk import walk
 from rbkeras.study.drafts import draft_file
@@ -59,6 +59,8 @@ def _given(
     masks = {
         source: tuple(m for m in listed if m.file.resolve().is_relative_to(root)) for source, listed in masks.items()
     }
+    for mask in (mask for listed in masks.values() for mask in listed):
+        read_masks(mask)  # so that a bad one stops the run while the earlier results still stand
     if not (matched or any(masks.values()) or problems):
         raise RbkerasError(f"{folder} holds no reviewed or corrected label file for these photos.")
     return {example.source: example for example in paired(sources, matched, masks, notes) if example.files}, unused
