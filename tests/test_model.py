@@ -41,6 +41,15 @@ def test_networks_that_disagree_raise_a_doubt(healthy, outlined, boxed):
     assert ([tumor.sure for tumor in photo.tumors], bool(photo.doubts)) == ([boxed] * outlined, boxed and not outlined)
 
 
+@pytest.mark.parametrize(("scar", "doubts"), [(0.6, 1), (0.9, 0)])
+def test_a_scar_that_may_be_a_tumor_raises_a_doubt_even_beside_a_tumor(healthy, scar, doubts):
+    maps = blank_maps()
+    maps["lesion"][30:45, 25:40] = maps["lesion"][30:45, 55:70] = 1
+    maps["scar"][:, 48:] = scar
+    photo, _ = find(SOURCE, make_view(healthy), Evidence(maps), Thresholds(tumor=0.3))
+    assert (len(photo.tumors), len(photo.of("scar")), len(photo.doubts)) == (1, 1, doubts)
+
+
 @settings(max_examples=15)
 @given(st.integers(0, 10**6), st.floats(1, 12), st.floats(-2, 2))
 def test_any_maps_give_masks_that_do_not_overlap(healthy, seed, grain, bias):

@@ -10,7 +10,7 @@ class Thresholds:
     visible: float = 0.1  # the share of the field that must show the retina's detail
     lesion: float = 0.5  # a pixel is lesion
     scar: float = 0.5  # a lesion's pixel is no tumor
-    tumor: float = 0.5  # a region is outlined as a tumor
+    tumor: float = 0.5  # a region is outlined as a tumor, or else raises a doubt of one
     tumor_sure: float = 0.7  # and the refiner and the detector together are sure of it
     abnormal: float = 0.5  # the picture as a whole is not healthy
     disc: float = 0.5

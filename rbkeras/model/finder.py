@@ -16,7 +16,7 @@ from rbkeras.core.thresholds import Thresholds
 from rbkeras.imaging.regions import blobs, edge_of, frame_of, is_cut, lesion_of
 from rbkeras.model.blood import find_blood, find_vessels
 from rbkeras.model.landmarks import find_disc, find_fovea
-from rbkeras.model.lesions import judge_tumors, outline_lesions, tumor_probability
+from rbkeras.model.lesions import judge_tumors, may_hide_tumor, outline_lesions, tumor_probability
 from rbkeras.model.networks import LOWEST_BOX_SCORE, Evidence
 
 Masks = dict[str, Array]  # in the view, by label
@@ -43,7 +43,12 @@ def find(source: Source, view: View, evidence: Evidence, thresholds: Thresholds)
     disc = disc if disc_box and disc_box.score >= thresholds.disc else None
     fovea, fovea_score = find_fovea(maps["fovea"], view)
     # A box without an outline has half the detector's score.
-    unoutlined = any(2 * box.score >= thresholds.tumor_sure for box in boxes[len(tumors) :])
+    doubts = {
+        "the detector finds a tumor that the refiner does not outline": any(
+            2 * box.score >= thresholds.tumor_sure for box in boxes[len(tumors) :]
+        ),
+        "part of a scar or other lesion may be a tumor": may_hide_tumor(masks, probability, thresholds),
+    }
     photo = Photo(
         source,
         frame=replace(frame_of(view), narrow_field_mm=_narrow_field_mm(evidence, view)),
@@ -53,7 +58,7 @@ def find(source: Source, view: View, evidence: Evidence, thresholds: Thresholds)
         fovea=fovea if fovea_score >= thresholds.fovea else None,
         fovea_sure=fovea_score >= max(0.5, thresholds.fovea),
         boxes=tuple(box for box in (disc_box, *boxes) if box and box.score >= LOWEST_BOX_SCORE),
-        doubts=("the detector finds a tumor that the refiner does not outline",) * unoutlined,
+        doubts=tuple(doubt for doubt, holds in doubts.items() if holds),
         looks=_looks(evidence, thresholds),
     )
     return photo, masks | {"soft": soft_mask(probability, view)}

@@ -45,6 +45,12 @@ def _is_large(blob: Blob) -> bool:
     return blob.area_px >= _SMALLEST_PX
 
 
+def may_hide_tumor(masks: dict[str, Array], probability: Array, thresholds: Thresholds) -> bool:
+    """Whether part of a lesion in which no tumor is outlined is likely enough to be one."""
+    lesions = blobs(np.bitwise_or.reduce([masks[label] for label in LESION_LABELS]))
+    return any(blob.peak(probability) >= thresholds.tumor and not blob.peak(masks["tumor"]) for blob in lesions)
+
+
 def judge_tumors(
     mask: Array, probability: Array, boxes: Sequence[Box] | None, edge: Array, thresholds: Thresholds
 ) -> tuple[list[Lesion], list[Box]]:

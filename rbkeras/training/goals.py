@@ -18,7 +18,7 @@ from rbkeras.evaluation.statistics import harmonic
 from rbkeras.model.blood import find_blood, find_vessels
 from rbkeras.model.finder import abnormality, find
 from rbkeras.model.landmarks import find_disc, find_fovea
-from rbkeras.model.lesions import outline_lesions
+from rbkeras.model.lesions import outline_lesions, tumor_probability
 from rbkeras.model.seeds import accept_seeds
 from rbkeras.training.held_out import HeldOut
 from rbkeras.training.merit import best_level, need_patients, patient_mean
@@ -68,12 +68,25 @@ def lesion_outlines(photos: Photos, thresholds: Thresholds) -> Levels:
     return {"lesion": best_level(_COARSE, merit)}
 
 
+def tumor_doubts(photos: Photos, thresholds: Thresholds) -> Levels:
+    """As low as leaves three in four photos with another lesion free of any doubt of a tumor.
+
+    The faintest of a few patients' tumors says little of the next one, so the level is set by the many photos
+    without a tumor. Those with a lesion are referred in any case, and a doubt costs them little.
+    """
+    others = _with_finding(photos, "scar", "other")
+    need_patients(others)
+    peaks = [cv2.minMaxLoc(tumor_probability(photo.evidence.maps), photo.view.retina)[1] for photo in others]
+    return {"tumor": np.clip(np.quantile(peaks, 0.75), 0.1, 0.5)}
+
+
 def tumor_outlines(photos: Photos, thresholds: Thresholds) -> Levels:
-    """For the best tumor Dice, with scar that is called tumor counted against it."""
+    """For the best tumor Dice, with scar that is called tumor counted half against it."""
 
     def overlap(photo: HeldOut, level: float) -> float:
-        masks = outline_lesions(photo.evidence.maps, photo.view, replace(thresholds, scar=level, tumor=0))
-        return dice(masks["tumor"] & ~photo.mask("uncertain", "seed_cloud"), photo.mask("tumor"))
+        masks = outline_lesions(photo.evidence.maps, photo.view, replace(thresholds, scar=level))
+        found, true = masks["tumor"] & ~photo.mask("uncertain", "seed_cloud"), photo.mask("tumor")
+        return (dice(found, true) + dice(found & ~photo.mask("scar"), true)) / 2
 
     sick = _with_finding(photos, "tumor")
     return {"scar": best_level(_COARSE, lambda level: patient_mean((p, overlap(p, level)) for p in sick))}
@@ -203,6 +216,7 @@ def size_interval(photos: Photos, thresholds: Thresholds) -> Levels:
 GOALS: tuple[Callable[[Photos, Thresholds], Levels], ...] = (
     visibility,
     lesion_outlines,
+    tumor_doubts,
     tumor_outlines,
     tumor_calls,
     abnormal_pictures,
