@@ -81,7 +81,8 @@ def _looks(evidence: Evidence, thresholds: Thresholds) -> Literal["healthy", "sc
 
 
 def _narrow_field_mm(evidence: Evidence, view: View) -> float | None:
-    if evidence.summary is None:
+    """The lens is judged from the retina's pattern, so not where lesions hide most of it."""
+    if evidence.summary is None or (evidence.maps["lesion"] > 0.5).mean() > (view.retina > 0).mean() / 2:
         return None
     px_per_mm = (
         WIDE_FIELD_PX_PER_MM * np.exp(evidence.summary["magnification"]) * VIEW_SIZE[0] / INPUT_SIZES["refiner"][0]

@@ -18,14 +18,20 @@ _EVEN = 0.5
 _SAME_BOX = 0.15  # intersection over union
 
 
+def _lesion_probability(maps: Maps) -> Array:
+    """The refiner's maps are independent of each other, so a pale disc may be marked as a lesion too."""
+    return maps["lesion"] * (1 - maps["disc"])
+
+
 def tumor_probability(maps: Maps) -> Array:
     """In the view."""
-    return resized(np.prod([maps["lesion"], *(1 - maps[label] for label in split_from("tumor"))], axis=0), VIEW_SIZE)
+    steps = [_lesion_probability(maps), *(1 - maps[label] for label in split_from("tumor"))]
+    return resized(np.prod(steps, axis=0), VIEW_SIZE)
 
 
 def outline_lesions(maps: Maps, view: View, thresholds: Thresholds) -> dict[str, Array]:
     """A mask for each class of lesion. Together they are the refiner's lesion, less its specks."""
-    masks = {"tumor": marked(maps["lesion"], thresholds.lesion, view)}
+    masks = {"tumor": marked(_lesion_probability(maps), thresholds.lesion, view)}
     if not masks["tumor"].any():
         return dict.fromkeys(LESION_LABELS, masks["tumor"])
     for parent in LESION_LABELS:
