@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rbkeras.core.classes import LESION_LABELS
 from rbkeras.core.geometry import VIEW_SIZE, Array, View, all_filled
 from rbkeras.core.labels import Labels
 from rbkeras.core.photo import Photo, refused
@@ -58,7 +57,7 @@ class Reader:
         if "vessels" in masks:
             photo = with_vessel_shares(photo, masks["vessels"])
         if photo.of("tumor", "seed_cloud"):
-            photo = self.search_for_seeds(photo, view, masks)
+            photo = self.search_for_seeds(photo, view, masks["tumor"])
         return Reading(photo, view, masks)
 
     def segment(self, source: Source, rgb: Array) -> Reading:
@@ -72,12 +71,13 @@ class Reader:
             return _refusal(source, screening, masks)
         return Reading(Photo(source), view, {"tumor": masks["tumor"], "soft": soft_mask(tumor_probability(maps), view)})
 
-    def search_for_seeds(self, photo: Photo, view: View, masks: Masks | None = None) -> Photo:
-        """Runs the seed detector alone."""
+    def search_for_seeds(self, photo: Photo, view: View, tumors: Array | None = None) -> Photo:
+        """Runs the seed detector alone. `tumors` is their mask, where it is at hand."""
         if photo.searched_for_seeds or "seeds" not in self._bundle.parts:
             return photo
-        masks = masks or {label: all_filled((x.points for x in photo.of(label)), VIEW_SIZE) for label in LESION_LABELS}
-        seeds = accept_seeds(seed_candidates(self.networks.runner, view, masks, photo.disc), self._bundle.thresholds)
+        if tumors is None:
+            tumors = all_filled((tumor.points for tumor in photo.tumors), VIEW_SIZE)
+        seeds = accept_seeds(seed_candidates(self.networks.runner, view, tumors, photo.disc), self._bundle.thresholds)
         return replace(photo, lesions=(*photo.lesions, *seeds), searched_for_seeds=True)
 
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from rbkeras.core.classes import SEED_LABELS
-from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, View, halved, square_kernel
+from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, View, square_kernel
 from rbkeras.core.lesion import Lesion
 from rbkeras.core.networks import INPUT_SIZES
 from rbkeras.core.thresholds import Thresholds
@@ -24,16 +24,12 @@ _KIND_SHARE = 0.62  # of the two kinds' scores, which one must have to be named
 _CLEAR = 3.0  # the prominence from which a seed keeps its whole score
 
 
-def seed_candidates(runner: Runner, view: View, masks: dict[str, Array], disc: Circle | None) -> list[Lesion]:
-    """Best first. A second search at half size makes large soft seeds look like specks."""
-    tiles = seed_regions(view, masks["tumor"], _SIDE_PX)
-    half = halved(view.rgb)
-    coarse = {
-        (x // (2 * _SIDE_PX) * _SIDE_PX, min(y // (2 * _SIDE_PX) * _SIDE_PX, len(half) - _SIDE_PX)) for x, y in tiles
-    }
-    found = [*_search(runner, view.rgb, tiles, 1), *_search(runner, half, sorted(coarse), 2)] if tiles else []
+def seed_candidates(runner: Runner, view: View, tumors: Array, disc: Circle | None) -> list[Lesion]:
+    """Best first. `tumors` is their mask."""
+    tiles = seed_regions(view, tumors, _SIDE_PX)
+    found = _search(runner, view.rgb, tiles) if tiles else []
 
-    taken = masks["tumor"] | masks["scar"] | masks["other"] | ~view.retina
+    taken = tumors | ~view.retina
     taken = cv2.dilate(taken | disc.mask(VIEW_SIZE) if disc else taken, _CLEARANCE)
     kept: list[Lesion] = []
     centres: list[list[float]] = []
@@ -51,8 +47,8 @@ def accept_seeds(candidates: Sequence[Lesion], thresholds: Thresholds) -> list[L
     return seeds if any(seed.sure for seed in seeds) else []
 
 
-def _search(runner: Runner, rgb: Array, tiles: Sequence[tuple[int, int]], zoom: int) -> list[Lesion]:
-    """`tiles` are top left corners in `rgb`, which `zoom` takes to the view."""
+def _search(runner: Runner, rgb: Array, tiles: Sequence[tuple[int, int]]) -> list[Lesion]:
+    """`tiles` are top left corners in `rgb`."""
     found = runner.run("seeds", [rgb[top : top + _SIDE_PX, left : left + _SIDE_PX] for left, top in tiles])
     corners = np.concatenate([f["boxes"][:, [1, 0, 3, 2]] + tile * 2 for f, tile in zip(found, tiles, strict=True)])
     by_kind = np.concatenate([f["scores"] for f in found])
@@ -63,7 +59,7 @@ def _search(runner: Runner, rgb: Array, tiles: Sequence[tuple[int, int]], zoom: 
         circle = Circle((left + right - 1) / 2, (top + bottom - 1) / 2, (right - left + bottom - top) / 2)
         # The network knows a seed's shape better than how faint is too faint.
         score = float(scores[index] * min(prominence(rgb, circle.xy) / _CLEAR, 1.0) ** 0.3)
-        seeds.append(Lesion.speck(_label(by_kind[index]), circle.resized(zoom), round(score, 2)))
+        seeds.append(Lesion.speck(_label(by_kind[index]), circle, round(score, 2)))
     return seeds
 
 

@@ -69,7 +69,7 @@ def observe(bundle: Bundle, examples: Sequence[Example], workers: int = 2) -> li
         evidence, seeds = reader.networks.ask_all(view), None
         if "seeds" in bundle.parts and "seed" in labels.covers and example.source.row.finding != "scar":
             photo, found = find(example.source, view, evidence, bundle.thresholds)
-            seeds = seed_candidates(reader.networks.runner, view, found, photo.disc)
+            seeds = seed_candidates(reader.networks.runner, view, found["tumor"], photo.disc)
         masks = label_masks(labels, view) | {"uncertain": view.placement.mask_to_view(labels.mask("uncertain"))}
         masks = {
             label: skeletonize(mask > 0) if label == "vessels" else mask for label, mask in masks.items() if mask.any()
