@@ -7,15 +7,11 @@ from rbkeras.core.thresholds import Thresholds
 from rbkeras.imaging.regions import Blob, keep
 from rbkeras.model.networks import Evidence, marked
 
-_SHORTEST_VESSEL_PX = 16
 _SMALLEST_SPOT_PX, _AROUND_PX = 6, 12
 
 
 def find_vessels(probability: Array, view: View, thresholds: Thresholds) -> Array:
-    """A dot is no vessel."""
-    return keep(
-        marked(probability, thresholds.vessel, view), lambda blob: max(blob.pixels.shape) >= _SHORTEST_VESSEL_PX
-    )
+    return marked(probability, thresholds.vessel, view)
 
 
 def find_blood(evidence: Evidence, view: View, thresholds: Thresholds) -> Array:
