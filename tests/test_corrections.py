@@ -10,6 +10,7 @@ from helpers import shape, write_dicom, write_photo
 import rbkeras
 from rbkeras.app.drafts import load_editor
 from rbkeras.app.edits import Edit
+from rbkeras.core.classes import CLASSES, REGION_LABELS
 from rbkeras.drawing import lesions
 from rbkeras.drawing.cases import at_mm, drawn_eye
 from rbkeras.io.photos import read_photo
@@ -141,3 +142,12 @@ def test_compare_does_not_write_over_predict(study):
     with pytest.raises(rbkeras.RbkerasError, match="another kind of job"):
         rbkeras.compare(study / "in", study / "in", study / "out")
     assert rbkeras.load_results(study / "out").photos
+
+
+@pytest.mark.parametrize("label", REGION_LABELS)
+def test_a_region_of_any_class_is_stored_shown_and_read_back(study, label):
+    edit(load_editor(study / "out"), "relabel", "tumor", label=label)
+    (photo,) = rerun(study).photos
+    assert len(photo.findings.regions(label)) >= 1
+    assert rbkeras.load_results(study / "out").photos == rerun(study).photos == (photo,)
+    assert f"l-{CLASSES[label].layer}" in (study / "out/report.html").read_text()

@@ -18,6 +18,8 @@ def to_plain(value: Any) -> Any:
     """As dataclasses.asdict, without its copying of every number in an outline."""
     if is_dataclass(value):
         return {field.name: to_plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, dict):
+        return {key: to_plain(item) for key, item in value.items()}
     if isinstance(value, tuple | list) and value and is_dataclass(value[0]):
         return [to_plain(item) for item in value]
     return value
