@@ -21,6 +21,7 @@ from rbkeras.drawing.artefacts import caption
 from rbkeras.drawing.cases import at_mm, drawn_eye
 from rbkeras.drawing.scene import Kind
 from rbkeras.drawing.texture import blur, noise
+from rbkeras.imaging.regions import is_cut
 from rbkeras.imaging.view import make_view
 from rbkeras.model.finder import find
 from rbkeras.model.networks import Evidence
@@ -65,6 +66,27 @@ def test_a_tumor_is_parted_only_by_a_border_that_runs_through(healthy, rows, cou
     maps = blank_maps()
     maps["lesion"][30:45, 25:55], maps["border"][rows, 39:42] = 1, 1
     assert len(find(SOURCE, make_view(healthy), Evidence(maps), Thresholds())[0].tumors) == count
+
+
+@pytest.mark.parametrize(("cells", "clouds"), [(3, 0), (10, 1)])
+def test_a_fleck_is_no_cloud(healthy, cells, clouds):
+    maps = blank_maps()
+    maps["lesion"][30 : 30 + cells, 30 : 30 + cells] = maps["seed_cloud"][:] = 1
+    assert len(find(SOURCE, make_view(healthy), Evidence(maps), Thresholds())[0].of("seed_cloud")) == clouds
+
+
+@pytest.mark.parametrize(("inside_px", "cut"), [(30, False), (19, False), (10, True), (0, True)])
+def test_a_disc_that_only_touches_the_edge_is_still_a_ruler(healthy, inside_px, cut):
+    view = make_view(healthy)
+    disc = Circle(np.flatnonzero(view.retina[240])[0] + inside_px, 240, 40)
+    assert is_cut(disc, view) == cut
+
+
+def test_a_pale_disc_is_no_tumor(healthy):
+    maps = blank_maps()
+    maps["lesion"][30:37, 30:37] = maps["disc"][30:37, 30:37] = 1
+    photo, _ = find(SOURCE, make_view(healthy), Evidence(maps), Thresholds())
+    assert (photo.lesions, photo.disc is not None) == ((), True)
 
 
 def test_a_soft_edge_widens_the_interval(healthy):

@@ -49,7 +49,7 @@ def with_labels(photo: Photo, labels: Labels, masks: dict[str, Array], view: Vie
     if "disc" in labels.covers:
         discs = [placement.circle_to_view(shape.circle(labels.size)) for shape in labels.named("disc")]
         disc = max(discs, key=lambda circle: circle.diameter_px, default=None)
-        photo = replace(photo, disc=disc, disc_cut=is_cut(disc, edge))
+        photo = replace(photo, disc=disc, disc_cut=is_cut(disc, view))
     if "fovea" in labels.covers:
         photo = replace(photo, fovea=None, fovea_sure=False)
         for shape in labels.named("fovea")[:1]:

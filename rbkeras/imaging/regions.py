@@ -90,8 +90,13 @@ def simplified(border: Array) -> Array:
     return simple if len(simple) >= 3 else cv2.boxPoints(cv2.minAreaRect(border))
 
 
-def is_cut(disc: Circle | None, edge: Array) -> bool:
-    return disc is not None and cv2.hasNonZero(disc.mask(VIEW_SIZE) & edge)
+def is_cut(disc: Circle | None, view: View) -> bool:
+    """A disc that only touches the field's edge is still a ruler: it seems less than a tenth too narrow."""
+    if disc is None:
+        return False
+    inside_px = cv2.countNonZero(disc.mask(VIEW_SIZE) & view.retina)
+    whole_px = cv2.countNonZero(replace(disc, x=VIEW_SIZE[0] / 2, y=VIEW_SIZE[1] / 2).mask(VIEW_SIZE))
+    return inside_px < 0.95 * whole_px
 
 
 def with_vessel_shares(photo: Photo, vessels: Array) -> Photo:

@@ -51,10 +51,10 @@ def find(source: Source, view: View, evidence: Evidence, thresholds: Thresholds)
     }
     photo = Photo(
         source,
-        frame=replace(frame_of(view), narrow_field_mm=_narrow_field_mm(evidence, view)),
+        frame=replace(frame_of(view), narrow_field_mm=_narrow_field_mm(evidence, view, masks)),
         lesions=(*tumors, *others),
         disc=disc,
-        disc_cut=is_cut(disc, edge),
+        disc_cut=is_cut(disc, view),
         fovea=fovea if fovea_score >= thresholds.fovea else None,
         fovea_sure=fovea_score >= max(0.5, thresholds.fovea),
         boxes=tuple(box for box in (disc_box, *boxes) if box and box.score >= LOWEST_BOX_SCORE),
@@ -80,9 +80,10 @@ def _looks(evidence: Evidence, thresholds: Thresholds) -> Literal["healthy", "sc
     return "diseased" if evidence.summary["other"] > 0 else "scarred"
 
 
-def _narrow_field_mm(evidence: Evidence, view: View) -> float | None:
-    """The lens is judged from the retina's pattern, so not where lesions hide most of it."""
-    if evidence.summary is None or (evidence.maps["lesion"] > 0.5).mean() > (view.retina > 0).mean() / 2:
+def _narrow_field_mm(evidence: Evidence, view: View, masks: Masks) -> float | None:
+    """The lens is judged from the retina's pattern, so not where tumor or a cloud hides most of it."""
+    hidden_px = cv2.countNonZero(masks["tumor"] | masks["seed_cloud"])
+    if evidence.summary is None or hidden_px > cv2.countNonZero(view.retina) / 2:
         return None
     px_per_mm = (
         WIDE_FIELD_PX_PER_MM * np.exp(evidence.summary["magnification"]) * VIEW_SIZE[0] / INPUT_SIZES["refiner"][0]

@@ -14,6 +14,7 @@ from rbkeras.imaging.regions import Blob, blobs, keep, lesion_of, split_along
 from rbkeras.model.networks import Maps, marked
 
 _SMALLEST_PX = 130  # three of the refiner's cells, and a tumor of 0.4 mm in a wide field
+_SMALLEST_CLOUD_PX = 1500  # about an optic disc. A cloud decides group D, which a fleck must not.
 _EVEN = 0.5
 _SAME_BOX = 0.15  # intersection over union
 
@@ -43,6 +44,7 @@ def outline_lesions(maps: Maps, view: View, thresholds: Thresholds) -> dict[str,
         if blob.area_px >= _SMALLEST_PX and blob.peak(probability) >= thresholds.tumor:
             cv2.fillPoly(tumors, [blob.border], 255)
     masks["scar"] |= masks["tumor"]
+    masks["seed_cloud"] = keep(masks["seed_cloud"], lambda blob: blob.area_px >= _SMALLEST_CLOUD_PX)
     others = {label: keep(masks[label] & ~tumors, _is_large) for label in LESION_LABELS if label != "tumor"}
     return others | {"tumor": split_along(tumors & view.retina, marked(maps["border"], _EVEN, view), _SMALLEST_PX)}
 
