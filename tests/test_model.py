@@ -82,6 +82,14 @@ def test_a_disc_that_only_touches_the_edge_is_still_a_ruler(healthy, inside_px, 
     assert is_cut(disc, view) == cut
 
 
+@pytest.mark.parametrize(("scar", "logit", "kept"), [(1.0, -4, False), (1.0, 0, True), (0.6, -4, True), (0, -4, True)])
+def test_a_healthy_look_drops_a_scar_but_never_a_possible_tumor(healthy, scar, logit, kept):
+    maps = blank_maps()
+    maps["lesion"][30:37, 30:37], maps["scar"][:] = 1, scar
+    evidence = Evidence(maps, {"abnormal": logit, "other": 0, "magnification": 0})
+    assert bool(find(SOURCE, make_view(healthy), evidence, Thresholds(healthy=0.1, tumor=0.3))[0].lesions) == kept
+
+
 def test_a_pale_disc_is_no_tumor(healthy):
     maps = blank_maps()
     maps["lesion"][30:37, 30:37] = maps["disc"][30:37, 30:37] = 1

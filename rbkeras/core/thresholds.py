@@ -12,6 +12,7 @@ class Thresholds:
     scar: float = 0.5  # a lesion's pixel is no tumor
     tumor: float = 0.5  # a region is outlined as a tumor, or else raises a doubt of one
     tumor_sure: float = 0.7  # and the refiner and the detector together are sure of it
+    healthy: float = 0.0  # a picture that is less abnormal than this has no scar or other lesion
     abnormal: float = 0.5  # the picture as a whole is not healthy
     disc: float = 0.5
     fovea: float = 0.2

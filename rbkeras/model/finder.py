@@ -6,7 +6,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from rbkeras.core.classes import REGION_LABELS
+from rbkeras.core.classes import REGION_LABELS, family
 from rbkeras.core.geometry import VIEW_SIZE, Array, View
 from rbkeras.core.networks import INPUT_SIZES, WIDE_FIELD_PX_PER_MM
 from rbkeras.core.photo import Photo
@@ -34,6 +34,9 @@ def find(source: Source, view: View, evidence: Evidence, thresholds: Thresholds)
     masks = outline_lesions(maps, view, thresholds) | {"hemorrhage": find_blood(evidence, view, thresholds)}
     if evidence.fine_maps:
         masks["vessels"] = find_vessels(evidence.fine_maps["vessels"], view, thresholds)
+    hides_tumor, abnormal = may_hide_tumor(masks, probability, thresholds), abnormality(evidence)
+    if abnormal is not None and abnormal < thresholds.healthy and not (hides_tumor or masks["tumor"].any()):
+        masks |= dict.fromkeys(family("scar"), np.zeros_like(view.retina))
     tumors, boxes = judge_tumors(masks["tumor"], probability, tumor_boxes, edge, thresholds)
     others = [
         lesion_of(blob, label, edge) for label in REGION_LABELS if label != "tumor" for blob in blobs(masks[label])
@@ -47,7 +50,7 @@ def find(source: Source, view: View, evidence: Evidence, thresholds: Thresholds)
         "the detector finds a tumor that the refiner does not outline": any(
             2 * box.score >= thresholds.tumor_sure for box in boxes[len(tumors) :]
         ),
-        "part of a scar or other lesion may be a tumor": may_hide_tumor(masks, probability, thresholds),
+        "part of a scar or other lesion may be a tumor": hides_tumor,
     }
     photo = Photo(
         source,

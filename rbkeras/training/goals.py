@@ -81,12 +81,11 @@ def tumor_doubts(photos: Photos, thresholds: Thresholds) -> Levels:
 
 
 def tumor_outlines(photos: Photos, thresholds: Thresholds) -> Levels:
-    """For the best tumor Dice, with scar that is called tumor counted half against it."""
+    """For the best tumor Dice, with scar that is called tumor counted against it."""
 
     def overlap(photo: HeldOut, level: float) -> float:
         masks = outline_lesions(photo.evidence.maps, photo.view, replace(thresholds, scar=level))
-        found, true = masks["tumor"] & ~photo.mask("uncertain", "seed_cloud"), photo.mask("tumor")
-        return (dice(found, true) + dice(found & ~photo.mask("scar"), true)) / 2
+        return dice(masks["tumor"] & ~photo.mask("uncertain", "seed_cloud"), photo.mask("tumor"))
 
     sick = _with_finding(photos, "tumor")
     return {"scar": best_level(_COARSE, lambda level: patient_mean((p, overlap(p, level)) for p in sick))}
@@ -103,6 +102,23 @@ def tumor_calls(photos: Photos, thresholds: Thresholds) -> Levels:
         return _share_over(sick, scores, level) - 2 * _share_over(others, scores, level)
 
     return {"tumor_sure": best_level(_FINE, merit)}
+
+
+def healthy_pictures(photos: Photos, thresholds: Thresholds) -> Levels:
+    """To drop a healthy photo's false scars, with a sick photo's lesion counted three times as much."""
+    judged = [photo for photo in photos if photo.evidence.summary]
+    sick, healthy = _with_finding(judged, "scar", "other"), _with_finding(judged, "none")
+    need_patients(sick)
+    need_patients(healthy)
+    keeping_all = replace(thresholds, healthy=0)
+    scores = {
+        p: (abnormality(p.evidence) or 0) * bool(_found(p, keeping_all).of("scar", "other")) for p in (*sick, *healthy)
+    }
+
+    def merit(level: float) -> float:
+        return 3 * _share_over(sick, scores, level) - _share_over(healthy, scores, level)
+
+    return {"healthy": best_level(_FINE[_FINE < 0.5], merit)}
 
 
 def abnormal_pictures(photos: Photos, thresholds: Thresholds) -> Levels:
@@ -219,6 +235,7 @@ GOALS: tuple[Callable[[Photos, Thresholds], Levels], ...] = (
     tumor_doubts,
     tumor_outlines,
     tumor_calls,
+    healthy_pictures,
     abnormal_pictures,
     landmarks,
     seeds,
