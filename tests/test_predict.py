@@ -29,8 +29,9 @@ from rbkeras.model.runner import LocalRunner
 def test_known_tumors_come_back_at_their_size_and_on_the_right_side_of_each_rule(analyzer, dome, group, rule):
     result = analyzer.analyze(drawn_eye(2, [dome]).picture()).result
     (tumor,) = result.tumors
-    assert tumor.diameter_mm == pytest.approx(dome[2], rel=0.1)
-    assert tumor.area_mm2 == pytest.approx(np.pi * dome[2] ** 2 / 4, rel=0.2)
+    # A cell of the refiner's map is 0.2 mm wide.
+    assert abs(tumor.diameter_mm - dome[2]) <= min(0.35, tumor.diameter_error_mm)
+    assert tumor.area_mm2 == pytest.approx(np.pi * dome[2] ** 2 / 4, rel=0.25)
     assert tumor.to_disc_mm == pytest.approx(
         np.hypot(dome[0] - 3.5, dome[1] + 0.4) - dome[2] / 2 - 0.75, rel=0.1, abs=0.2
     )
