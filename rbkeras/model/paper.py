@@ -15,4 +15,5 @@ class PaperNetworks(Networks):
         tumor = resized(self.maps("paper", view)["tumor"], (VIEW_SIZE[0] // 2, VIEW_SIZE[1] // 2))
         nothing = np.zeros_like(tumor)
         maps = super().refine(view).maps if "refiner" in self.bundle.parts else dict.fromkeys(MAPS["refiner"], nothing)
+        maps = {name: resized(probability, tumor.shape[::-1]) for name, probability in maps.items()}
         return Evidence(maps | dict.fromkeys((*split_from("tumor"), "border"), nothing) | {"lesion": tumor})
