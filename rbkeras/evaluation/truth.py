@@ -16,7 +16,7 @@ from rbkeras.core.source import GROUPS, Side, Source
 from rbkeras.evaluation.scoring import Observations, score_finding, score_photo
 from rbkeras.evaluation.tables import Case
 from rbkeras.imaging.labelled import label_masks, with_labels
-from rbkeras.imaging.regions import frame_of
+from rbkeras.imaging.regions import edge_of, frame_of
 from rbkeras.imaging.view import make_view
 from rbkeras.io.examples import Example
 from rbkeras.io.pixels import needed, pixel_digest, read_mask
@@ -112,7 +112,7 @@ def score_example(example: Example, answers: Answers, patient: Hashable, side: S
 
 def labelled_photo(source: Source, labels: Labels, view: View) -> Photo:
     """The photo as its labels alone describe it."""
-    return with_labels(Photo(source, frame=frame_of(view)), labels, label_masks(labels, view), view)
+    return with_labels(Photo(source, frame=frame_of(view, edge_of(view))), labels, label_masks(labels, view), view)
 
 
 def eye_cases(scored: Sequence[Scored]) -> list[Case]:

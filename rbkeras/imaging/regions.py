@@ -75,8 +75,9 @@ def edge_of(view: View) -> Array:
     return ~(inner if cv2.hasNonZero(inner) else view.retina)
 
 
-def frame_of(view: View) -> Frame:
-    retina = cv2.approxPolyDP(outlines(~edge_of(view))[0], 2, True)
+def frame_of(view: View, edge: Array) -> Frame:
+    """`edge` is the view's, as `edge_of` gives it."""
+    retina = cv2.approxPolyDP(outlines(~edge)[0], 2, True)
     return Frame(view.placement, view.field, flat(retina), cv2.countNonZero(view.retina))
 
 

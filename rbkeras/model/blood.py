@@ -1,4 +1,4 @@
-"""Vessels and blood. As in paper 2, OpenCV holds the networks' maps to what the pixels show."""
+"""Blood. As in paper 2, OpenCV holds the networks' maps to what the pixels show."""
 
 import cv2
 
@@ -8,10 +8,6 @@ from rbkeras.imaging.regions import Blob, keep
 from rbkeras.model.networks import Evidence, marked
 
 _SMALLEST_SPOT_PX, _AROUND_PX = 6, 12
-
-
-def find_vessels(probability: Array, view: View, thresholds: Thresholds) -> Array:
-    return marked(probability, thresholds.vessel, view)
 
 
 def find_blood(evidence: Evidence, view: View, thresholds: Thresholds) -> Array:

@@ -14,10 +14,10 @@ from rbkeras.core.settings import FIELD_MM
 from rbkeras.core.source import Source
 from rbkeras.core.thresholds import Thresholds
 from rbkeras.imaging.regions import blobs, edge_of, frame_of, is_cut, lesion_of
-from rbkeras.model.blood import find_blood, find_vessels
+from rbkeras.model.blood import find_blood
 from rbkeras.model.landmarks import find_disc, find_fovea
 from rbkeras.model.lesions import judge_tumors, may_hide_tumor, outline_lesions, tumor_probability
-from rbkeras.model.networks import LOWEST_BOX_SCORE, Evidence
+from rbkeras.model.networks import LOWEST_BOX_SCORE, Evidence, marked
 
 Masks = dict[str, Array]  # in the view, by label
 _NARROW_MM = FIELD_MM / 1.3  # a field that seems wider than this is taken for the usual one
@@ -33,7 +33,7 @@ def find(source: Source, view: View, evidence: Evidence, thresholds: Thresholds)
     probability = tumor_probability(maps)
     masks = outline_lesions(maps, view, thresholds) | {"hemorrhage": find_blood(evidence, view, thresholds)}
     if evidence.fine_maps:
-        masks["vessels"] = find_vessels(evidence.fine_maps["vessels"], view, thresholds)
+        masks["vessels"] = marked(evidence.fine_maps["vessels"], thresholds.vessel, view)
     hides_tumor, abnormal = may_hide_tumor(masks, probability, thresholds), abnormality(evidence)
     if abnormal is not None and abnormal < thresholds.healthy and not (hides_tumor or masks["tumor"].any()):
         masks |= dict.fromkeys(family("scar"), np.zeros_like(view.retina))
@@ -54,7 +54,7 @@ def find(source: Source, view: View, evidence: Evidence, thresholds: Thresholds)
     }
     photo = Photo(
         source,
-        frame=replace(frame_of(view), narrow_field_mm=_narrow_field_mm(evidence, view, masks)),
+        frame=replace(frame_of(view, edge), narrow_field_mm=_narrow_field_mm(evidence, view, masks)),
         lesions=(*tumors, *others),
         disc=disc,
         disc_cut=is_cut(disc, view),

@@ -41,7 +41,7 @@ def outline_lesions(maps: Maps, view: View, thresholds: Thresholds) -> dict[str,
             masks[parent] &= ~masks[label]
     probability, tumors = tumor_probability(maps), np.zeros_like(view.retina)
     for blob in blobs(masks["tumor"]):
-        if blob.area_px >= _SMALLEST_PX and blob.peak(probability) >= thresholds.tumor:
+        if _is_large(blob) and blob.peak(probability) >= thresholds.tumor:
             cv2.fillPoly(tumors, [blob.border], 255)
     masks["scar"] |= masks["tumor"]
     masks["seed_cloud"] = keep(masks["seed_cloud"], lambda blob: blob.area_px >= _SMALLEST_CLOUD_PX)

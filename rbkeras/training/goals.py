@@ -15,10 +15,11 @@ from rbkeras.core.photo import Photo
 from rbkeras.core.thresholds import Thresholds
 from rbkeras.evaluation.scoring import dice, match_centre_lines, match_seeds
 from rbkeras.evaluation.statistics import harmonic
-from rbkeras.model.blood import find_blood, find_vessels
+from rbkeras.model.blood import find_blood
 from rbkeras.model.finder import abnormality, find
 from rbkeras.model.landmarks import find_disc, find_fovea
 from rbkeras.model.lesions import outline_lesions, tumor_probability
+from rbkeras.model.networks import marked
 from rbkeras.model.seeds import accept_seeds
 from rbkeras.training.held_out import HeldOut
 from rbkeras.training.merit import best_level, need_patients, patient_mean
@@ -38,8 +39,8 @@ def _found(photo: HeldOut, thresholds: Thresholds) -> Photo:
     return find(photo.truth.source, photo.view, replace(photo.evidence, fine_maps=None), thresholds)[0]
 
 
-def _share_over(photos: Photos, scores: Mapping[HeldOut, float], level: float, **options: int) -> float:
-    return patient_mean(((photo, scores[photo] >= level) for photo in photos), **options)
+def _share_over(photos: Photos, scores: Mapping[HeldOut, float], level: float) -> float:
+    return patient_mean((photo, scores[photo] >= level) for photo in photos)
 
 
 def visibility(photos: Photos, _: Thresholds) -> Levels:
@@ -182,13 +183,13 @@ def seeds(photos: Photos, thresholds: Thresholds) -> Levels:
     return dict(zip(("seed", "seed_sure"), best_level(pairs, merit), strict=True))
 
 
-def vessels(photos: Photos, thresholds: Thresholds) -> Levels:
+def vessels(photos: Photos, _: Thresholds) -> Levels:
     """For the best F1 of the vessels' centre lines."""
     traced = {p: p.evidence.fine_maps["vessels"] for p in photos if p.evidence.fine_maps and "vessels" in p.masks}
     need_patients(traced)
 
     def merit(level: float) -> float:
-        masks = {p: find_vessels(found, p.view, replace(thresholds, vessel=level)) for p, found in traced.items()}
+        masks = {p: marked(found, level, p.view) for p, found in traced.items()}
         return harmonic(np.array([match_centre_lines(masks[p] > 0, p.masks["vessels"]) for p in traced], float))
 
     return {"vessel": best_level(_COARSE[1:-2], merit)}
