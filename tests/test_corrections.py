@@ -5,11 +5,10 @@ import shutil
 
 import numpy as np
 import pytest
+from desk import Desk
 from helpers import shape, write_dicom, write_photo
 
 import rbkeras
-from rbkeras.app.drafts import load_editor
-from rbkeras.app.edits import Edit
 from rbkeras.core.classes import CLASSES, REGION_LABELS
 from rbkeras.drawing import lesions
 from rbkeras.drawing.cases import at_mm, drawn_eye
@@ -28,14 +27,19 @@ def rerun(study, *more):
     return rbkeras.predict([study / "in", *more], study / "out")
 
 
-def edit(editor, action, on=None, index=0, **rest):
-    shown = editor.show(index)
-    number = [each["label"] for each in shown["shapes"]].index(on) if on else 0
-    editor.apply(index, Edit(revision=shown["revision"], action=action, shape=number, **rest))
+def edit(study, action, on=None, name="a.png", **rest):
+    with Desk(study / "out") as desk:
+        return desk.edit(name, action, on, **rest)
+
+
+def drafts(study):
+    """The files that `review` writes."""
+    with Desk(study / "out", with_drafts=True):
+        return sorted((study / "out/labels").rglob("*.json"))
 
 
 def test_a_correction_follows_the_pixels_through_plain_reruns(study, healthy, sick):
-    edit(load_editor(study / "out"), "relabel", "tumor", label="scar")
+    edit(study, "relabel", "tumor", label="scar")
     assert rerun(study).photos[0].finding == "scar"
     write_photo(study / "more/b.png", healthy)
     assert [photo.finding for photo in rerun(study, study / "more").photos] == ["scar", "none"]
@@ -46,8 +50,8 @@ def test_a_correction_follows_the_pixels_through_plain_reruns(study, healthy, si
         ("a.png", "tumor"),
         ("renamed.png", "scar"),
     ]
-    editor = load_editor(study / "out")
-    assert ["scar" in {each["label"] for each in editor.show(index)["shapes"]} for index in (0, 1)] == [False, True]
+    with Desk(study / "out") as desk:
+        assert ["scar" in desk.labels(name) for name in ("a.png", "renamed.png")] == [False, True]
 
 
 def test_an_edit_changes_only_what_was_edited(tmp_path):
@@ -57,44 +61,43 @@ def test_an_edit_changes_only_what_was_edited(tmp_path):
     write_photo(tmp_path / "in/a.png", scene.picture())
     (before,) = rerun(tmp_path).photos
     assert (before.group, sum(seed.to_check for seed in before.seeds)) == ("C", 1)
-    editor = load_editor(tmp_path / "out")
-    edit(editor, "fovea", x=before.fovea.x + 2, y=before.fovea.y)
-    edit(editor, "accepted")
+    edit(tmp_path, "fovea", points=[(before.fovea.x + 2, before.fovea.y)])
+    shapes = edit(tmp_path, "accept")["shapes"]
     (after,) = rerun(tmp_path).photos
     assert (after.corrected, after.group, after.could_be) == (True, "C", before.could_be)
     assert [(s.kind, s.score, s.sure) for s in after.seeds] == [(s.kind, s.score, s.sure) for s in before.seeds]
     for name in ("diameter_mm", "area_mm2", "diameter_error_mm"):
         assert getattr(after.tumors[0], name) == pytest.approx(getattr(before.tumors[0], name), rel=0.015)
 
-    shown = editor.show(0)
-    far = [n for n, each in enumerate(shown["shapes"]) if each["label"].endswith("seed")][
+    far = [n for n, each in enumerate(shapes) if each["label"].endswith("seed")][
         [s.to_check for s in before.seeds].index(True)
     ]
-    editor.apply(0, Edit(revision=shown["revision"], action="relabel", shape=far, label="seed"))
+    assert shapes[far]["doubtful"]
+    assert edit(tmp_path, "confirm", shapes=[far])["eye"]["verdict"] == "Group D"
     assert rerun(tmp_path).photos[0].group == "D"
 
 
-@pytest.mark.parametrize(("action", "on"), [("remove", "tumor"), ("rejected", None)])
+@pytest.mark.parametrize(("action", "on"), [("delete", "tumor"), ("reject", None)])
 def test_an_undo_survives_a_rerun_under_the_open_page(study, action, on):
-    editor = load_editor(study / "out")
-    edit(editor, action, on)
-    assert not rerun(study).photos[0].tumors
-    assert len(load_editor(study / "out").entries) == 1
-    editor.undo()
-    assert "tumor" in [each["label"] for each in load_editor(study / "out").show(0)["shapes"]]
-    assert (rerun(study).photos[0].group, editor.entries[0].view.exists()) == ("B", True)
-    edit(editor, "accepted")
+    with Desk(study / "out") as desk:
+        first = desk.get("photo", name="a.png")["revision"]
+        desk.edit("a.png", action, on)
+        assert not rerun(study).photos[0].tumors
+        restored = desk.edit("a.png", "restore", to=first)
+        assert (restored["eye"]["verdict"], restored["state"]) == ("Group B", "new")
+        assert [(photo.group, photo.corrected) for photo in rerun(study).photos] == [("B", False)]
+        assert desk.edit("a.png", "accept")["state"] == "accepted"
 
 
 def test_an_edit_that_labelme_saves_beside_the_photo_is_taken_in_once(study):
-    draft = load_editor(study / "out").entries[0].file
+    draft = drafts(study)[0]
     content = json.loads(draft.read_text()) | {"imagePath": "a.png"}
     content["shapes"].append(shape("tumor", [[400, 350], [440, 350], [440, 390], [400, 390]]))
     (study / "in/a.json").write_text(json.dumps(content))
     assert len(load_dataset([study / "out"], (384, 288)).items[0].example.document.labels.named("tumor")) == 2
     results = rerun(study)
     assert (len(results.photos[0].tumors), "Took in the edit" in results.notes[0]) == (2, True)
-    edit(load_editor(study / "out"), "remove", "tumor")
+    edit(study, "delete", "tumor")
     assert len(rerun(study).photos[0].tumors) == 1
 
 
@@ -108,9 +111,9 @@ def test_a_stranger_s_label_file_beside_a_photo_is_reported_and_not_used(study):
 def test_drafts_of_dicom_frames_open_on_their_own_picture(tmp_path, healthy, sick, job):
     write_dicom(tmp_path / "in/scan", np.stack([healthy, sick]))
     job(tmp_path / "in", tmp_path / "out")
-    for entry, frame in zip(load_editor(tmp_path / "out").entries, (healthy, sick), strict=True):
-        picture = entry.file.parent / json.loads(entry.file.read_text())["imagePath"]
-        assert picture.with_suffix(".json") == entry.file  # where LabelMe saves
+    for file, frame in zip(drafts(tmp_path), (healthy, sick), strict=True):
+        picture = file.parent / json.loads(file.read_text())["imagePath"]
+        assert picture.with_suffix(".json") == file  # where LabelMe saves
         assert np.abs(read_photo(picture).astype(int) - frame).mean() < 3
     assert [item.example.source.frame for item in load_dataset([tmp_path / "out"], (384, 288)).items] == [0, 1]
 
@@ -146,7 +149,7 @@ def test_compare_does_not_write_over_predict(study):
 
 @pytest.mark.parametrize("label", REGION_LABELS)
 def test_a_region_of_any_class_is_stored_shown_and_read_back(study, label):
-    edit(load_editor(study / "out"), "relabel", "tumor", label=label)
+    edit(study, "relabel", "tumor", label=label)
     (photo,) = rerun(study).photos
     assert len(photo.findings.regions(label)) >= 1
     assert rbkeras.load_results(study / "out").photos == rerun(study).photos == (photo,)

@@ -8,14 +8,15 @@ import subprocess
 import tarfile
 
 import pytest
+from desk import Desk
 from helpers import ROOT
 
 import rbkeras
-from rbkeras.app.drafts import load_editor
 from rbkeras.io.results import from_plain, to_plain
 from rbkeras.io.sources import find_sources
 from rbkeras.model.bundle import load_bundle
 from rbkeras.pipeline.compare import Comparison
+from rbkeras.pipeline.note import write_notes
 from rbkeras.training.split import save_split, split_by_patient
 
 COMMIT = "ec9c6af"
@@ -60,7 +61,16 @@ def test_its_results_compare_with_a_new_visit(stored, tmp_path):
 
 
 def test_a_correction_is_in_force_and_its_folder_is_run_again(stored):
-    assert [entry.verdict for entry in load_editor(stored / "results").entries] == [None, "accepted", None]
+    results = (stored / "results/results.json").read_bytes()
+    with Desk(stored / "results") as desk:
+        shown = [desk.get("photo", name=f"photos/{name}.jpg") for name in "abc"]
+    assert [(photo["state"], photo["finding"]) for photo in shown] == [
+        ("new", "tumor"),
+        ("accepted", "scar"),
+        ("new", "no tumor seen"),
+    ]
+    assert len(write_notes(stored / "results", stored / "notes")) >= 2
+    assert (stored / "results/results.json").read_bytes() == results
     correction = (stored / "results/labels/photos/b.jpg.json").read_bytes()
     (stored / "results/overlays/figure.jpg").write_bytes(b"mine")
     results = rbkeras.predict(stored / "manifest.csv", stored / "results")

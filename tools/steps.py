@@ -17,9 +17,9 @@ STEPS = {
     "field and view": "model.screening.make_view",
     "networks": "model.runner.LocalRunner.run",
     "outlines": "model.reader.find",
-    "masks and views": "pipeline.predict.write_reading",
-    "measuring and grouping": "pipeline.predict.grade_exam",
-    "overlays": "pipeline.predict._Job._with_overlay",
+    "masks and views": "pipeline.exams.write_reading",
+    "measuring and grouping": "pipeline.exams.grade_exam",
+    "overlays": "pipeline.exams.ExamSteps._with_overlay",
     "report": "pipeline.predict.write_report",
 }
 

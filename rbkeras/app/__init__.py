@@ -1,1 +1,1 @@
-"""The page on which a person reviews and corrects outlines."""
+"""The clinic's page over a study folder: its routes, the changes that they make, and the browser's modules."""

@@ -1,136 +1,122 @@
-"""A reviewer's changes, each saved at once into the photo's LabelMe file."""
+"""What each of the editor's actions does to a LabelMe file's content."""
 
-import threading
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from rbkeras.core.classes import LABELS
+from rbkeras.core.classes import LABELS, REGION_LABELS, SEED_LABELS
 from rbkeras.core.errors import RbkerasError
-from rbkeras.core.geometry import borders
-from rbkeras.core.labels import Shape, Verdict
+from rbkeras.core.geometry import Array, distance_px, outlines
+from rbkeras.core.labels import Shape
 from rbkeras.core.settings import DISC_MM
-from rbkeras.io.files import file_digest, read_json, write_bytes, write_json
-from rbkeras.io.labelme import CONFIRMED, Coordinate, Document, Origin, parse_labelme, shape_entry
+from rbkeras.imaging import outline_edits
+from rbkeras.io.labelme import CONFIRMED, Content, Coordinate, Origin, entry_shapes, shape_entry
 from rbkeras.io.words import label_named
+
+Entry = dict[str, Any]  # one of the file's shapes
+_GAP_PX, _SEED_RADIUS_PX = 4.0, 3.0  # in the view
+_DRAWN_LABELS = (*REGION_LABELS, "uncertain")
+_OnThePhoto = Literal["accept", "reject", "reopen", "restore", "reset"]
+_Placing = Literal["draw", "seed", "disc", "fovea"]
+_OnShapes = Literal["reshape", "outline", "split", "merge", "relabel", "confirm", "delete"]
 
 
 class Edit(BaseModel):
-    """`revision` is that of the file as the page last saw it. Places are in photo pixels."""
+    """`revision` is the one that the page last saw. `shapes` are places in the file, and `points` photo pixels."""
 
     revision: str
-    action: Literal["accepted", "rejected", "remove", "relabel", "disc", "fovea"]
-    shape: int = 0
+    action: _OnThePhoto | _Placing | _OnShapes
+    shapes: list[int] = []
     label: str = ""
-    x: Coordinate = 0
-    y: Coordinate = 0
-    radius: Coordinate = 0
+    points: list[tuple[Coordinate, Coordinate]] = Field([], max_length=5000)
+    to: str = ""  # the revision to restore
 
 
-@dataclass
-class Entry:
-    """A photo to review: its name, its label file, and the picture to show."""
-
-    name: str
-    file: Path
-    view: Path
-    verdict: Verdict | None
-
-
-class Editor:
-    def __init__(self, entries: list[Entry]) -> None:
-        self.entries = entries
-        self._undo: list[tuple[int, bytes, str]] = []  # the photo, its file before, and its revision after
-        self._lock = threading.Lock()
-
-    def show(self, index: int) -> dict[str, Any]:
-        """Read afresh, since LabelMe may have changed the file."""
-        file = self.entries[index].file
-        revision, content = file_digest(file), read_json(file)
-        document = parse_labelme(file, content)
-        origin = _origin(document)
-        self.entries[index].verdict = document.labels.verdict
-        entries = [parse_labelme(file, content | {"shapes": [entry]}).labels.shapes for entry in content["shapes"]]
-        return {
-            "index": index,
-            "revision": revision,
-            "verdict": document.labels.verdict,
-            "matrix": origin.placement.matrix.tolist(),
-            "shapes": [
-                {
-                    "label": shapes[0].label,
-                    "path": "".join(_path(shape, origin) for shape in shapes),
-                    "point": shapes[0].kind == "point",
-                    "doubtful": bool(shapes[0].drafted and not shapes[0].drafted.sure),
-                }
-                for shapes in entries
-            ],
-        }
-
-    def apply(self, index: int, edit: Edit) -> None:
-        file = self.entries[index].file
-        with self._lock:
-            if file_digest(file) != edit.revision:
-                raise RbkerasError("This file was changed elsewhere. It is shown afresh; make the change again.")
-            before, content = file.read_bytes(), read_json(file)
-            _change(content, parse_labelme(file, content), edit)
-            parse_labelme(file, content)  # refuses, say, a point turned into a tumor
-            write_json(file, content, indent=None)
-            self._undo.append((index, before, file_digest(file)))
-
-    def undo(self) -> int:
-        with self._lock:
-            if not self._undo:
-                raise RbkerasError("There is nothing to undo.")
-            index, before, revision = self._undo.pop()
-            if file_digest(self.entries[index].file) != revision:
-                raise RbkerasError(f"{self.entries[index].name} was changed elsewhere since, so that change stays.")
-            write_bytes(self.entries[index].file, before)
-            return index
-
-
-def _origin(document: Document) -> Origin:
-    if document.origin is None:
-        raise RbkerasError(f"{document.file.name} has lost its 'rbkeras' entry, so it cannot be shown.")
-    return document.origin
-
-
-def _change(content: dict[str, Any], document: Document, edit: Edit) -> None:
-    shapes, origin = content["shapes"], _origin(document)
-    if edit.action in ("accepted", "rejected"):
-        content["flags"] = (content.get("flags") or {}) | {
-            flag: flag == edit.action for flag in ("accepted", "rejected")
-        }
-    elif edit.action in ("remove", "relabel"):
-        if not 0 <= edit.shape < len(shapes) or (edit.action == "relabel" and edit.label not in LABELS):
-            raise RbkerasError("There is no such region or class.")
-        if edit.action == "remove":
-            del shapes[edit.shape]
-        else:
-            shapes[edit.shape] |= {"label": edit.label, "flags": {CONFIRMED: True}}  # its own class confirms it
+def edited(content: Content, edit: Edit) -> Content:
+    """A change of any shape takes back the photo's verdict."""
+    flags = (content.get("flags") or {}) | {"accepted": edit.action == "accept", "rejected": edit.action == "reject"}
+    if edit.action in ("accept", "reject", "reopen"):
+        return content | {"flags": flags}
+    entries, origin = content["shapes"], Origin.model_validate(content["rbkeras"])
+    if not all(0 <= index < len(entries) for index in edit.shapes):
+        raise RbkerasError("There is no such outline.")
+    chosen = [entries[index] for index in dict.fromkeys(edit.shapes)]
+    rest = [entry for index, entry in enumerate(entries) if index not in edit.shapes]
+    points = np.array(edit.points, float).reshape(-1, 2)
+    if edit.action in get_args(_Placing):
+        rest, made = entries, [_placed(edit, points, entries, origin)]
+    elif not chosen:
+        raise RbkerasError("Select an outline first.")
+    elif edit.action in ("relabel", "confirm"):
+        made = [_confirmed(entry, edit.label if edit.action == "relabel" else entry["label"]) for entry in chosen]
     else:
-        if not (0 <= edit.x < origin.placement.width and 0 <= edit.y < origin.placement.height):
-            raise RbkerasError("That place is outside the photo.")
-        # A click gives no size. The disc keeps its own, or takes the one that leaves the field's scale as it is.
-        sizes = [shape.circle(origin.placement.size).radius_px for shape in document.labels.named("disc")]
-        radius = (
-            edit.radius if edit.radius > 0 else sizes[0] if sizes else origin.field_px * DISC_MM / origin.field_mm / 2
-        )
-        points = np.array([[edit.x, edit.y], [edit.x + radius, edit.y]])
-        placed = Shape("disc", "circle", points) if edit.action == "disc" else Shape("fovea", "point", points[:1])
-        shapes[:] = [*(entry for entry in shapes if label_named(entry["label"]) != edit.action), shape_entry(placed)]
+        made = [] if edit.action == "delete" else _redrawn(edit.action, chosen, points, origin)
+    for landmark in {"disc", "fovea"}.intersection(label_named(entry["label"]) for entry in made):
+        if sum(label_named(entry["label"]) == landmark for entry in made) > 1:
+            raise RbkerasError(f"An eye has one {landmark}. Select a single outline.")
+        rest = [entry for entry in rest if label_named(entry["label"]) != landmark]
+    return content | {"flags": flags, "shapes": [*rest, *made]}
 
 
-def _path(shape: Shape, origin: Origin) -> str:
-    """As SVG path data."""
+def lines_of(shapes: list[Shape], origin: Origin) -> list[Array]:
+    """The outlines of one of the file's shapes. A mask may have several."""
     size = origin.placement.size
-    if shape.kind == "mask":
-        lines = borders(shape.mask(size))
-    elif shape.kind == "point":
-        lines = [shape.points + np.array([[-7, 0], [0, -7], [7, 0], [0, 7]]) / origin.placement.zoom]
+    return [
+        line.astype(float)
+        for shape in shapes
+        for line in (outlines(shape.mask(size)) if shape.kind == "mask" else [shape.outline(size)])
+        if len(line) > 2
+    ]
+
+
+def _confirmed(entry: Entry, label: str) -> Entry:
+    if label_named(label) not in LABELS:
+        raise RbkerasError("There is no such class.")
+    return entry | {"label": label, "flags": (entry.get("flags") or {}) | {CONFIRMED: True}}
+
+
+def _placed(edit: Edit, points: Array, entries: list[Entry], origin: Origin) -> Entry:
+    placement = origin.placement
+    if edit.action == "draw":
+        if edit.label not in _DRAWN_LABELS:
+            raise RbkerasError("There is no such class.")
+        return shape_entry(Shape(edit.label, "polygon", outline_edits.enclosed(points, placement.size)))
+    if not len(points) or (points[0] < 0).any() or (points[0] >= placement.size).any():
+        raise RbkerasError("That place is outside the photo.")
+    if edit.action == "fovea":
+        return shape_entry(Shape("fovea", "point", points[:1]))
+    if edit.action == "seed":
+        rim = points[0] + (_SEED_RADIUS_PX / placement.zoom, 0)
+        return shape_entry(
+            Shape(edit.label if edit.label in SEED_LABELS else "seed", "circle", np.array([points[0], rim]))
+        )
+    if len(points) > 1:  # from one edge of the disc to the other
+        return shape_entry(Shape("disc", "circle", np.array([(points[0] + points[-1]) / 2, points[-1]])))
+    # A click gives no size. The disc keeps its own, or takes the one that leaves the field's scale as it is.
+    discs = [shape for entry in entries for shape in entry_shapes(entry, origin) if shape.label == "disc"]
+    radius = discs[0].circle(placement.size).radius_px if discs else origin.field_px * DISC_MM / origin.field_mm / 2
+    return shape_entry(Shape("disc", "circle", np.array([points[0], points[0] + (radius, 0)])))
+
+
+def _redrawn(action: str, chosen: list[Entry], points: Array, origin: Origin) -> list[Entry]:
+    size, gap_px = origin.placement.size, _GAP_PX / origin.placement.zoom
+    labels = {label_named(entry["label"]) for entry in chosen}
+    lines = [line for entry in chosen for line in lines_of(entry_shapes(entry, origin), origin)]
+    if len(labels) > 1 or not labels.issubset(_DRAWN_LABELS) or not lines:
+        raise RbkerasError("That works on lesions of one class only.")
+    if action == "merge":
+        if len(lines) < 2:
+            raise RbkerasError("Select two or more lesions to merge. Hold Shift to add one.")
+        lines = [outline_edits.merged(lines, gap_px)]
+    elif len(np.unique(points, axis=0)) < 2:
+        raise RbkerasError("Hold the button down and draw a line.")
     else:
-        lines = [shape.outline(size)]
-    return "".join(f"M{' '.join(f'{value:.1f}' for value in line.ravel())}Z" for line in lines)
+        nearest, *lines = sorted(lines, key=lambda line: distance_px(line, points[len(points) // 2]))
+        if action == "split":
+            lines += outline_edits.split(nearest, points, gap_px)
+        elif action == "reshape":
+            lines.append(outline_edits.reshaped(nearest, points, size))
+        else:
+            lines.append(outline_edits.enclosed(points, size))
+    return [shape_entry(Shape(str(label), "polygon", line)) for label in labels for line in lines]

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from rbkeras import __version__
 from rbkeras.cli import train
 from rbkeras.cli.console import finish, job, progress_bar, say, show_table
-from rbkeras.cli.options import Anonymize, FieldMm, Models, Out, Photos, Server
+from rbkeras.cli.options import Anonymize, Browser, FieldMm, Models, Out, Photos, Port, Server
 from rbkeras.core.settings import FIELD_MM, Settings
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -116,24 +116,50 @@ def label(
     finish(results, out / "labels")
 
 
+@app.command("app")
+def clinic(
+    folder: Annotated[
+        Path | None, Argument(metavar="[DIR]", help="A study, which is made if need be. Without one, you choose.")
+    ] = None,
+    port: Port = None,
+    browser: Browser = True,
+    models: Models = None,
+) -> None:
+    """Import, correct and sign off photos in a browser."""
+    _serve(folder, port, browser, models, review=False)
+
+
 @app.command()
 def review(
     folder: Annotated[Path, Argument(metavar="DIR", help="The output of label or predict.")],
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 0,
-    browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
+    port: Port = None,
+    browser: Browser = True,
 ) -> None:
-    """Accept, reject and correct drafts or predictions in a browser."""
+    """Open the app's editor on drafts or predictions."""
+    _serve(folder, port, browser, None, review=True)
+
+
+def _serve(folder: Path | None, port: int | None, browser: bool, models: Path | None, review: bool) -> None:
     with job():
         import webbrowser
 
-        from rbkeras.pipeline.review import open_review
+        from rbkeras.app.launch import open_app
 
-        server = open_review(folder, port)
-        address = f"http://127.0.0.1:{server.effective_port}/"
-        say(f"Reviewing at {address} - each change is saved at once. Ctrl-C stops.")
-        if browser:
-            webbrowser.open(address)
-        server.run()
+        with open_app(folder, port, models, review) as running:
+            say(f"rbkeras is at {running.address} - each change is saved at once. Ctrl-C stops.")
+            if browser:
+                webbrowser.open(running.address)
+            running.wait()
+
+
+@app.command()
+def note(results: Annotated[Path, Argument(help="A study, or the output of predict.")], out: Out) -> None:
+    """Write an unsigned PDF note for each child and exam."""
+    with progress_bar() as progress:
+        from rbkeras.pipeline.note import write_notes
+
+        written = write_notes(results, out, progress)
+    say(f"Wrote {len(written)} unsigned {'note' if len(written) == 1 else 'notes'} to {out}")
 
 
 @app.command()
@@ -199,3 +225,14 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     app(prog_name="rbkeras")
+
+
+def main_without_terminal() -> None:
+    """For a desktop shortcut. Windows gives such a program no streams, so what it would print goes to a log."""
+    from platformdirs import user_log_path
+
+    with (user_log_path("rbkeras", False, ensure_exists=True) / "app.log").open("w", encoding="utf-8") as log:
+        sys.stdout = sys.stderr = log
+        os.dup2(log.fileno(), 2)
+        sys.argv.insert(1, "app")
+        main()

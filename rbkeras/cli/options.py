@@ -15,3 +15,5 @@ Models = Annotated[
 Server = Annotated[str | None, Option(metavar="URL", help="Run the networks on this TF Serving REST address.")]
 Anonymize = Annotated[bool, Option("--anonymize", help="Replace file and eye names. The key is written beside DIR.")]
 FieldMm = Annotated[float, Option(help="The field's width, for photos without an optic disc.")]
+Port = Annotated[int | None, Option(min=0, max=65535, help="By default 8731 if that is free; 0 takes any free port.")]
+Browser = Annotated[bool, Option(help="Open the page in a browser.")]

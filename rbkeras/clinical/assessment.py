@@ -6,6 +6,7 @@ from dataclasses import replace
 from rbkeras.clinical import remarks, tree
 from rbkeras.clinical.coverage import landmarks_unseen, side_warning
 from rbkeras.clinical.given import GRAVE_SIGNS, given_values, gravest, own_group, signs_of_disease
+from rbkeras.clinical.marks import with_thickest
 from rbkeras.clinical.photo import NOTHING, UNSURE
 from rbkeras.clinical.rules import AJCC, ICRB, IIRC, apply_rules
 from rbkeras.core.patient import Assessment, Exam, Sighting, Triage
@@ -18,7 +19,7 @@ def assess(exam: Exam, by_mosaic: Sequence[Sequence[Sighting]], by_tree: bool) -
     tumors = sorted((tumor for listed in by_mosaic for tumor in listed), key=lambda t: int(t.lesion.name[1:]))
     count = max(map(len, by_mosaic), default=0)
     rows = [source.row for source in exam.sources]
-    clinical, given_group = gravest(rows), own_group(rows)
+    clinical, given_group = with_thickest(gravest(rows), exam.photos), own_group(rows)
     worst = max(exam.gradable, key=lambda photo: FINDINGS.index(photo.finding or "none"), default=None)
     schemes: tuple[Grade, ...] = ()
     if worst and tumors:
@@ -42,7 +43,7 @@ def assess(exam: Exam, by_mosaic: Sequence[Sequence[Sighting]], by_tree: bool) -
         tumors=tuple(tumors),
         tumor_count=count if worst else None,
         retake=() if triage == "clear" else remarks.to_retake(exam, needs_landmarks=triage == "retake"),
-        given=given_values(clinical),
+        given=given_values(gravest(rows)),
         given_group=given_group,
         side_warning=side_warning(exam),
         not_assessed=remarks.not_assessed(exam, tumors, clinical),

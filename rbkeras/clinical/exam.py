@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from rbkeras.clinical.assessment import assess
 from rbkeras.clinical.coverage import retina_seen_mm2
+from rbkeras.clinical.marks import with_mark
 from rbkeras.clinical.measure import measure
 from rbkeras.clinical.names import name_lesions
 from rbkeras.clinical.neighbours import borrow
@@ -39,6 +40,7 @@ def grade_exam(
                 photo = replace(photo, doubts=(*photo.doubts, _MISSED))
             measured[index] = measure(photo, choose_scale(photo, settings, borrowed.scale), exam.side, borrowed)
     named, tumors = name_lesions(measured, mosaics)
+    tumors = [[with_mark(tumor, named) for tumor in listed] for listed in tumors]
     graded = iter([grade_photo(photo, tree) for photo in with_seeds_to_check(named)])
     exam = replace(exam, photos=tuple(next(graded) if photo.frame else photo for photo in exam.photos))
     assessment = assess(exam, tumors, by_tree=tree is not None)

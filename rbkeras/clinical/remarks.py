@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from rbkeras.clinical.coverage import landmarks_unseen
+from rbkeras.clinical.marks import marked_tumor
 from rbkeras.clinical.photo import large_bleed_mm2
 from rbkeras.core.patient import Exam, Sighting
 from rbkeras.core.photo import Photo
@@ -60,6 +61,11 @@ def notes(exam: Exam, tumors: Sequence[Sighting], sets: int, lower_bound: bool) 
             listed.append(f"Check {flecks} in {photo.name}. One or two seeds count once they are confirmed in review.")
         if photo.scale and photo.scale.conflict:
             listed.append(f"In {photo.name}, {photo.scale.conflict}.")
+    listed += [
+        f"What was recorded for a tumor in {photo.name} no longer lies on one. Remove it, or outline that tumor."
+        for photo in exam.photos
+        if any(marked_tumor(photo, mark) is None for mark in photo.marks)
+    ]
     doubtful = [tumor.lesion.name for tumor in tumors if not tumor.lesion.sure]
     general = {
         f"Check {', '.join(doubtful)}: the networks are not sure of a tumor there.": 0 < len(doubtful) < len(tumors),

@@ -71,6 +71,20 @@ class Lesion:
         return Circle.around(self.points.mean(0), 2 * np.sqrt(self.area_px / np.pi))
 
 
+REGRESSION_TYPES = ("nothing left", "calcified", "translucent", "mixed", "flat scar")  # types 0 to 4
+
+
+@dataclass(frozen=True)
+class Mark:
+    """What a clinician recorded of the tumor at a place, in pixels of the photo. It outlasts a change of outline."""
+
+    x: float
+    y: float
+    thickness_mm: float | None = None
+    regression_type: int | None = None
+    name: str | None = None  # the tumor of an earlier exam that this one is
+
+
 def flat(points: Array, decimals: int = 1) -> tuple[float, ...]:
     """Rows of x and y as an outline, which compares by value and keeps as JSON."""
     return tuple(np.round(np.asarray(points, float), decimals).ravel().tolist())

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from rbkeras.core.lesion import Lesion
+from rbkeras.core.lesion import Lesion, Mark
 from rbkeras.core.photo import Finding, Grade, Photo
 from rbkeras.core.source import Side, Source
 
@@ -19,6 +19,7 @@ class Sighting:
     lesion: Lesion
     photo: str
     seen_in: tuple[str, ...]
+    mark: Mark | None = None
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,24 @@ class Exam:
     label: str | None = None  # the visit's date or name
     joined: Joined = "named"
     kin: str | None = None  # shared by exams that were kept apart, and may yet be one eye
-    loose_ends: tuple[str, ...] = ()  # what lies outside it, and may show its eye
+    troubled_kin: tuple[str, ...] = ()  # those of them that are not clear
+    strays: tuple[str, ...] = ()  # files beside its photos that were not read, and may show its eye
+    child: str | None = None  # shared by the exams that are known to be one child's
+    day: str | None = None  # as 2026-01-25
     assessment: Assessment | None = None  # from grade_exam
     montage: str | None = None
 
     @property
     def sources(self) -> tuple[Source, ...]:
         return tuple(photo.source for photo in self.photos)
+
+    @property
+    def loose_ends(self) -> tuple[str, ...]:
+        """What lies outside it and yet may show its eye, which forbids calling that eye clear."""
+        return (
+            *(f"{name} may be the same eye, and is not clear" for name in self.troubled_kin),
+            *(f"{name} was not read, and may be a photo of this eye" for name in self.strays),
+        )
 
     @property
     def gradable(self) -> list[Photo]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rbkeras.core.classes import LESION_LABELS, SEED_LABELS
 from rbkeras.core.geometry import Array, Box, Circle, Placement, Point
-from rbkeras.core.lesion import Lesion
+from rbkeras.core.lesion import Lesion, Mark
 from rbkeras.core.source import Side, Source
 
 Status = Literal["ok", "ungradable", "unreadable"]
@@ -52,6 +52,7 @@ class Frame:
     retina_px: float
     visible_share: float | None = None  # of that, the part that shows the retina's detail
     narrow_field_mm: float | None = None  # the field's width, where the model sees that the lens was a narrow one
+    fault: str | None = None  # why the photo is gradable only for as long as it shows a tumor
 
     def shows(self, points: Array) -> bool:
         """Whether all of these places lie on the lit retina."""
@@ -68,6 +69,7 @@ class Photo:
     pixels: str | None = None  # a digest
 
     # From the model, or from a person's corrections.
+    models: str | None = None
     frame: Frame | None = None
     lesions: tuple[Lesion, ...] = ()  # within a class, the largest first
     disc: Circle | None = None
@@ -80,6 +82,8 @@ class Photo:
     searched_for_seeds: bool = False
     corrected: bool = False
     correction: str | None = None  # its file, as seen from the output folder
+    correction_digest: str | None = None
+    marks: tuple[Mark, ...] = ()
 
     # From grade_exam.
     scale: Scale | None = None

@@ -7,6 +7,12 @@ from typing import Literal
 
 Side = Literal["right", "left"]
 GROUPS = ("normal", "A", "B", "C", "D", "E")
+RESPONSES = (  # RB-RECIST's
+    "complete response",
+    "partial response",
+    "stable disease",
+    "progressive disease",
+)
 
 
 @dataclass(frozen=True)
@@ -38,13 +44,17 @@ class Row:
     exam: str | None = None
     fold: str | None = None
     group: str | None = None
+    group_reason: str | None = None
+    response: str | None = None
     finding: str | None = None  # none, scar, other or ungradable: a label for the whole photo
     tumor: bool | None = None
     blood: bool | None = None
     mm_per_px: float | None = None
     axial_length_mm: float | None = None
     clinical: Clinical = Clinical()
+    confirmed: bool = False  # a person has checked child, side and exam, so they outrank the path and the tags
     manifest: Path | None = None
+    digest: str | None = None  # of a row of the output folder's own manifest
     cells: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @property
@@ -54,7 +64,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Tags:
-    """From a DICOM or EXIF header. `patient`, `study` and `day` are never written out."""
+    """From a DICOM or EXIF header. `patient` and `study` are digests, and are never written out."""
 
     patient: str | None = None
     study: str | None = None

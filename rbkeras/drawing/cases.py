@@ -61,3 +61,22 @@ def demo_photos() -> dict[str, Array]:
         "drawn-advanced/OD/1.png": advanced.picture(),
         "drawn-blurred/OD/1.png": blur(drawn_eye(8).picture(), 14),
     }
+
+
+def demo_visits() -> list[tuple[str, str, str, Array]]:
+    """Child, date, side and photo. The first child's tumor grows, and is then joined by a second."""
+    single = demo_photos()
+    mirrored = np.ascontiguousarray(single["drawn-healthy/OD/1.png"][:, ::-1])
+    first, second = drawn_eye(4, [(-3.0, 2.0, 4.4)]), drawn_eye(4, [(-3.0, 2.0, 6.0), (1.0, -4.5, 2.2)])
+    return [
+        ("Drawn child 1", "2026-01-12", "right", first.picture()),
+        ("Drawn child 1", "2026-01-12", "left", mirrored),
+        ("Drawn child 1", "2026-02-09", "right", glance(drawn_eye(4, [(-3.0, 2.0, 6.0)]), 0.08)),
+        ("Drawn child 1", "2026-03-09", "right", second.picture()),
+        ("Drawn child 1", "2026-03-09", "right", glance(second, 0.16)),
+        ("Drawn child 2", "2026-03-09", "right", single["drawn-seeded/OD/1.png"]),
+        ("Drawn child 2", "2026-03-09", "left", single["drawn-treated/OS/1.png"]),
+        ("Drawn child 3", "2026-03-09", "right", single["drawn-small/OD/1.png"]),
+        ("Drawn child 4", "2026-03-09", "right", single["drawn-blurred/OD/1.png"]),
+        ("Drawn child 5", "2026-03-09", "right", single["drawn-healthy/OD/1.png"]),
+    ]

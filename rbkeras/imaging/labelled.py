@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import cv2
+import numpy as np
 
 from rbkeras.core.classes import LESION_LABELS, REGION_LABELS, SEED_LABELS
 from rbkeras.core.geometry import VIEW_SIZE, Array, Point, View, filled
@@ -18,6 +19,8 @@ def label_masks(labels: Labels, view: View) -> dict[str, Array]:
     """In the view, for each class that the labels speak for. Tumor wins where it overlaps another lesion."""
     masks = {
         label: view.placement.mask_to_view(labels.mask(label)) & view.retina
+        if labels.named(label)
+        else np.zeros_like(view.retina)
         for label in (*REGION_LABELS, "vessels")
         if label in labels.covers
     }

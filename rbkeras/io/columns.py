@@ -14,6 +14,7 @@ _SPELLINGS = {
     "exam": "exam_id exam_no visit visit_id visit_no visit_number examination",
     "date": "exam_date visit_date date_of_exam date_of_visit date_of_examination examination_date study_date eua_date",
     "group": "icrb icrb_group clinical_group",
+    "response": "rb_recist rb_recist_response",
     "thickness_mm": "thickness tumor_thickness tumor_height apical_height",
     "fluid_mm": "fluid subretinal_fluid srf",
     "detachment_quadrants": "quadrants quadrants_detached rd_quadrants retinal_detachment_quadrants",
@@ -30,7 +31,8 @@ _SPELLINGS = {
     "orbital_cellulitis": "cellulitis aseptic_orbital_cellulitis",
 }
 KNOWN = frozenset(
-    {*_SPELLINGS, *(field.name for field in fields(Clinical)), "fold", "blood", "labels", "finding", "tumor"}
+    {*_SPELLINGS, *(field.name for field in fields(Clinical))}
+    | {"fold", "blood", "labels", "finding", "tumor", "confirmed", "group_reason", "original_file"}
 )
 _COLUMNS = {word: column for column, words in _SPELLINGS.items() for word in words.split()}
 

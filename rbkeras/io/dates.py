@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import date
+from functools import lru_cache
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _YEAR, _JOINT = r"(?:19|20)\d\d", r"[-_./ ]"
@@ -12,6 +13,7 @@ _NAMED_MONTH = rf"\d\d?{_JOINT}?{_MONTH}{_JOINT}?(?:{_YEAR}|\d\d)|{_MONTH}{_JOIN
 _DATE = re.compile(rf"(?<!\d)(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED_MONTH})(?!\d)", re.IGNORECASE)
 
 
+@lru_cache(maxsize=4096)
 def readings(text: str) -> dict[bool, date]:
     """The day in a text if it is read day first (True), and month first (False). A wrong way has no entry."""
     found = _DATE.search(text)
@@ -32,6 +34,12 @@ def readings(text: str) -> dict[bool, date]:
         if has_one_order or day.day == numbers[0 if day_first else 1]:
             days[day_first] = day
     return days
+
+
+def day_in(text: str) -> str | None:
+    """As 2026-01-25, where the text holds a day that can be read in one way only."""
+    days = set(readings(text).values())
+    return days.pop().isoformat() if len(days) == 1 else None
 
 
 def is_ambiguous(text: str) -> bool:

@@ -11,6 +11,7 @@ from pydicom import Dataset, uid
 
 from rbkeras.core.errors import NotAPhoto
 from rbkeras.core.source import Side, Tags
+from rbkeras.io.dates import day_in
 from rbkeras.io.files import short_digest
 from rbkeras.io.words import plain, side_named
 
@@ -57,9 +58,17 @@ def read_tags(file: Path) -> tuple[Tags, int]:
         if BELIEVABLE_SPAN_MM[0] <= mm_per_px * int(header.get("Columns") or 0) <= BELIEVABLE_SPAN_MM[1]
         else None,
         stretch=aspect[0] / aspect[1] if 0.02 < abs(math.log(aspect[0] / aspect[1])) < math.log(4) else 1.0,
+        day=day_in(day),
         axial_length_mm=axial_mm if 12 <= axial_mm <= 35 else None,
     )
     return tags, frame_count(header)
+
+
+def read_child(file: Path) -> tuple[str, str]:
+    """The patient's name and number, for a person who is importing the file to confirm."""
+    header = pydicom.dcmread(file, stop_before_pixels=True, force=True)
+    name = str(header.get("PatientName") or "").split("=")[0]
+    return " ".join(name.replace("^", " ").split()), str(header.get("PatientID") or "").strip()
 
 
 def frame_count(header: Dataset) -> int:

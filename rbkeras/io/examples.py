@@ -70,7 +70,11 @@ class Example:
 
     def labels_for(self, rgb: Array) -> Labels:
         size = (rgb.shape[1], rgb.shape[0])
-        labels = _checked(self.document, rgb) if self.document else Labels(size, covers=frozenset())
+        labels = (
+            checked(self.document, size, pixels.pixel_digest(rgb))
+            if self.document
+            else Labels(size, covers=frozenset())
+        )
         for file in self.masks:
             for label, mask in read_masks(file, size).items():
                 is_boxed = all(shape.kind == "rectangle" for shape in labels.named(label))
@@ -89,10 +93,10 @@ def _shapes(label: str, mask: Array, size: Size) -> list[Shape]:
     return [Shape(label, "polygon", outline.astype(float)) for outline in outlines(mask)]
 
 
-def _checked(document: Document, rgb: Array) -> Labels:
+def checked(document: Document, size: Size, digest: str | None) -> Labels:
     """A file's labels, once it is clear that they were drawn on this photo."""
-    size, drawn_on = (rgb.shape[1], rgb.shape[0]), document.labels.size
-    if document.origin and document.origin.pixels != pixels.pixel_digest(rgb):
+    drawn_on = document.labels.size
+    if document.origin and document.origin.pixels != digest:
         raise RbkerasError(f"{document.file}: drawn on another photo than the one that now has this name.")
     if all(drawn_on) and drawn_on != size:
         raise RbkerasError(

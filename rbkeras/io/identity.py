@@ -4,15 +4,15 @@ Where the names leave it open, `io/regroup.py` lets the pictures decide.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from rbkeras.core.patient import Exam, Eye, Joined, Patient
 from rbkeras.core.photo import Photo
-from rbkeras.core.source import Side, Source
+from rbkeras.core.source import Side, Source, Tags
 from rbkeras.io import columns, dates
-from rbkeras.io.paths import series_of, side_in_path
+from rbkeras.io.paths import child_in, series_of, side_in_path
 
 MAX_EXAM = 60  # photos of one eye at one exam
 
@@ -45,21 +45,40 @@ def find_exams(sources: Sequence[Source], eye_per_folder: bool = False) -> list[
     for source in sources:
         pool = _Pool(source, source.name) if _side_conflict(source) else _pool(source, eye_per_folder)
         # Whatever joins them, photos whose tags name different children or visits stay apart.
-        key: Hashable = (pool.key, source.tags.patient, source.tags.study, None if source.row.exam else source.tags.day)
+        tags = Tags() if source.row.confirmed else source.tags
+        key: Hashable = (pool.key, tags.patient, tags.study, None if source.row.exam else tags.day)
         members[key].append(source)
         pools.setdefault(key, pool)
     exams: list[Exam] = []
     for key, pool in pools.items():
         name = pool.name or f"eye-{len(exams) + 1:03d}"
         exams += [replace(exam, joined=pool.joined) for exam in _by_side(name, members[key], eye_per_folder)]
-    return with_unique_ids([part for exam in exams for part in _by_other_columns(exam)])
+    return with_children(with_unique_ids([part for exam in exams for part in _by_other_columns(exam)]))
 
 
-def with_unique_ids(exams: Sequence[Exam]) -> list[Exam]:
+def with_children(exams: Sequence[Exam]) -> list[Exam]:
+    """A child is known by the manifest, by DICOM tags, or by a path that names both somebody and a side."""
+    stand_ins: dict[str, str] = {}
+
+    def child(exam: Exam) -> str | None:
+        first = exam.sources[0]
+        if exam.patient or first.row.manifest:
+            return exam.patient
+        if tagged := first.tags.patient or first.tags.study:
+            return stand_ins.setdefault(tagged, f"dicom-child-{len(stand_ins) + 1:03d}")
+        return child_in(series_of(first).name) if side_in_path(first) and exam.joined != "open" else None
+
+    return [
+        replace(exam, child=child(exam), day=dates.day_in(exam.label or exam.sources[0].tags.day or ""))
+        for exam in exams
+    ]
+
+
+def with_unique_ids(exams: Sequence[Exam], used: Container[str] = ()) -> list[Exam]:
     taken: dict[str, Exam] = {}
     for exam in exams:
         name, number = exam.id, 1
-        while name in taken:
+        while name in taken or name in used:
             number += 1
             name = f"{exam.id} ({number})"
         taken[name] = replace(exam, id=name)
@@ -73,6 +92,8 @@ def _exam(name: str, side: Side | None, sources: Sequence[Source], *notes: str) 
 
 
 def _sides(source: Source) -> dict[str, Side]:
+    if source.row.confirmed and source.row.side:
+        return {"the manifest": source.row.side}
     claims = {"the manifest": source.row.side, **dict(source.tags.sides), "the path": side_in_path(source)}
     return {who: side for who, side in claims.items() if side}
 
@@ -88,7 +109,7 @@ def _pool(source: Source, eye_per_folder: bool) -> _Pool:
     if row.exam == "" or (row.patient and not (row.eye or side)):
         return _Pool(source, source.name)
     if row.patient:
-        days = [day for day in dates.days_in(source.name) if day not in (row.exam or "")]
+        days = [day for day in dates.days_in(source.name) if day not in (row.exam or "") and not row.confirmed]
         parts = [row.eye or side, row.exam, *days]
         # Two manifests may number their patients alike.
         return _Pool((row.manifest, source.patient, *parts), "/".join(filter(None, [row.patient, *parts])))
@@ -144,7 +165,7 @@ def _by_other_columns(exam: Exam) -> Iterator[Exam]:
         return len(values) > 1 and (columns.tells_identity(column) or dated or unsettled)
 
     unknown = [*(column for column in rows[0].cells if column not in columns.KNOWN), *["/"] * bool(rows[0].patient)]
-    if not (differing := list(filter(may_tell_apart, unknown)) if len(rows) > 1 else []):
+    if not (differing := list(filter(may_tell_apart, unknown)) if len(rows) > 1 and not rows[0].confirmed else []):
         yield exam
         return
     parts: dict[tuple[str, ...], list[Photo]] = defaultdict(list)

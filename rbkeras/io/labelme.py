@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,10 +18,11 @@ from rbkeras.core.geometry import Array, Placement
 from rbkeras.core.labels import OUTLINED, Drafted, Labels, Shape, Verdict, spoken_for
 from rbkeras.core.settings import FIELD_MM
 from rbkeras.io import pixels
-from rbkeras.io.files import read_json, relative_path, short_digest, write_json
+from rbkeras.io.files import read_json, short_digest
 from rbkeras.io.words import known_label
 
 Coordinate = Annotated[FiniteFloat, Field(gt=-1e6, lt=1e6)]
+Content = dict[str, Any]  # a LabelMe file's JSON
 CONFIRMED = "confirmed"
 _POINTS_NEEDED = {"polygon": 3, "rectangle": 2, "circle": 2, "point": 1, "points": 1, "mask": 2}
 
@@ -122,6 +124,12 @@ def validated(model: Any, content: Any, file: Path) -> Any:
         raise RbkerasError("\n  ".join([f"{file}:", *problems])) from error
 
 
+def entry_shapes(entry: Content, origin: Origin) -> list[Shape]:
+    """One entry of a file that has passed `parse_labelme`."""
+    parsed = _Shape.model_validate(entry)
+    return [replace(shape, drafted=_drafted(parsed, origin)) for shape in _shapes(parsed)]
+
+
 def _shapes(entry: _Shape) -> list[Shape]:
     label, points = known_label(entry.label), np.array(entry.points, float)
     kind: Any = entry.shape_type or "polygon"
@@ -200,20 +208,35 @@ def holds_work(file: Path) -> bool:
         return True
 
 
-def write_draft(file: Path, picture: Path | None, labels: Labels, origin: Origin) -> None:
-    """`picture` is what LabelMe shows. Does nothing to a file that holds a person's work."""
-    if holds_work(file):
-        return
-    entries = [shape_entry(shape) for shape in labels.shapes]
-    drafted = {_shape_digest(shape.label, shape.points): shape.drafted for shape in labels.shapes if shape.drafted}
-    content = {
+def draft_content(picture: str, labels: Labels, origin: Origin) -> Content:
+    """`picture` is the path of what LabelMe is to show."""
+    blank: Content = {
         "version": "5.5.0",
         "flags": {"accepted": False, "rejected": False},
-        "shapes": entries,
-        "imagePath": relative_path(picture, file.parent) if picture else "",
+        "shapes": [],
+        "imagePath": picture,
         "imageData": None,  # the photo may hold a caption
         "imageHeight": labels.size[1],
         "imageWidth": labels.size[0],
-        "rbkeras": origin.model_copy(update={"draft": _digest(entries), "drafted": drafted}).model_dump(),
+        "rbkeras": origin.model_copy(update={"draft": _digest([])}).model_dump(mode="json"),
     }
-    write_json(file, content, indent=None)
+    return with_drafted(blank, labels.shapes, ())
+
+
+def redrafted(content: Content, labels: Labels) -> Content:
+    """A file's content as an untouched draft of other labels."""
+    origin = Origin.model_validate(content["rbkeras"]).model_copy(
+        update={"covers": sorted(labels.covers), "drafted": {}}
+    )
+    return draft_content(content.get("imagePath") or "", labels, origin)
+
+
+def with_drafted(content: Content, shapes: Sequence[Shape], covers: Iterable[str]) -> Content:
+    """A draft with more of the model's shapes, which do not make it a person's work."""
+    origin, entries = Origin.model_validate(content["rbkeras"]), [*content["shapes"], *map(shape_entry, shapes)]
+    update = {
+        "covers": sorted({*origin.covers, *covers}),
+        "drafted": origin.drafted | {_shape_digest(s.label, s.points): s.drafted for s in shapes if s.drafted},
+        "draft": _digest(entries) if origin.draft == _digest(content["shapes"]) else origin.draft,
+    }
+    return content | {"shapes": entries, "rbkeras": origin.model_copy(update=update).model_dump(mode="json")}

@@ -9,13 +9,14 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from rbkeras.core.errors import RbkerasError, raise_all
-from rbkeras.core.source import GROUPS, Clinical, Row, Side, Source
+from rbkeras.core.source import GROUPS, RESPONSES, Clinical, Row, Side, Source
 from rbkeras.io import dates
 from rbkeras.io.columns import KNOWN, column_names
 from rbkeras.io.table import Line, read_table
 from rbkeras.io.words import finding_named, plain, side_named
 
 _BLANKS = {"", "-", "--", "\u2013", "\u2014", "?", "na", "n/a", "#n/a", "nan", "null", "unknown"}
+_YES = ("yes", "y", "true", "1", "1_0", "present")
 _RANGES = {
     "mm_per_px": (0.0005, 0.5),
     "axial_length_mm": (12.0, 35.0),
@@ -26,7 +27,7 @@ _RANGES = {
 }
 
 
-def read_manifest(file: Path, notes: list[str] | None = None) -> list[Source]:
+def read_manifest(file: Path, notes: list[str] | None = None, may_be_empty: bool = False) -> list[Source]:
     """`notes` gets what the user should know of how it was read."""
     notes = [] if notes is None else notes
     table = read_table(file, lambda cells: "path" in column_names(cells))
@@ -50,7 +51,7 @@ def read_manifest(file: Path, notes: list[str] | None = None) -> list[Source]:
         except ValueError as error:
             problems.append(f"row {number}: {error}")
     raise_all(f"{file}: mend these rows.", problems)
-    if not sources:
+    if not (sources or may_be_empty):
         raise RbkerasError(f"{file}: the manifest lists no photo.")
     notes += _check_dates(file, [source.row for source in sources.values()])
     return list(sources.values())
@@ -104,7 +105,7 @@ def parse_row(cells: dict[str, str], manifest: Path | None = None) -> Row:
         if side not in (None, eye_side):
             raise ValueError(f"eye is {eye!r} but side is {cells['side']!r}")
         eye, side = None, eye_side
-    clinical = {f.name: value(f.name, _number if f.name in _RANGES else _yes) for f in fields(Clinical)}
+    clinical = {f.name: value(f.name, number_in if f.name in _RANGES else _yes) for f in fields(Clinical)}
     return Row(
         patient=value("patient"),
         eye=eye,
@@ -114,12 +115,15 @@ def parse_row(cells: dict[str, str], manifest: Path | None = None) -> Row:
         else None,
         fold=value("fold", lambda _, text: re.sub(r"[.,]0+$", "", text)),
         group=value("group", _group),
+        group_reason=value("group_reason"),
+        response=value("response", _response),
         finding=finding_named(cells.get("finding", "")),
         tumor=False if plain(cells.get("tumor", "")) in ("no", "none", "false", "0") else None,
         blood=value("blood", _yes),
-        mm_per_px=value("mm_per_px", _number),
-        axial_length_mm=value("axial_length_mm", _number),
+        mm_per_px=value("mm_per_px", number_in),
+        axial_length_mm=value("axial_length_mm", number_in),
         clinical=Clinical(**clinical),
+        confirmed=plain(cells.get("confirmed", "")) in _YES,
         manifest=manifest,
         cells={column: text for column, text in cells.items() if column and column != "path"},
     )
@@ -140,16 +144,22 @@ def _group(column: str, text: str) -> str:
     return group
 
 
+def _response(_column: str, text: str) -> str:
+    """RB-RECIST's four by their initials too. A cohort may have words of its own, which are kept."""
+    initials = {"".join(word[0] for word in response.split()): response for response in RESPONSES}
+    return initials.get(text.casefold()) or (text.casefold() if text.casefold() in RESPONSES else text)
+
+
 def _yes(column: str, text: str) -> bool:
     word = plain(text)
-    if word in ("yes", "y", "true", "1", "1_0", "present"):
+    if word in _YES:
         return True
     if word in ("no", "n", "false", "0", "0_0", "absent", "none"):
         return False
     raise ValueError(f"{column} is {text!r}; write yes or no")
 
 
-def _number(column: str, text: str) -> float:
+def number_in(column: str, text: str) -> float:
     low, high = _RANGES[column]
     digits = re.fullmatch(
         r"(\+?\d*[.,]?\d+(?:e[-+]?\d+)?) ?(?:mm|mmhg)?", unicodedata.normalize("NFKC", text).casefold()

@@ -15,8 +15,9 @@ _NAMES_NOBODY = {*SIDE_WORDS, *_PHOTO_WORDS, *_PERSON_WORDS} | set(
     "dcim retcam fundus clinic hospital new folder all in input inputs raw train test val default".split()
 )
 _WORD = re.compile(r"[^\W\d_]+")
+_SIDE = re.compile(r"(?<![^\W_])(?:od|os|(?:right|left)[ _-]?(?:eye)?)(?![^\W\d_])", re.IGNORECASE)
 _COUNTER = re.compile(r"(.*?)([\s_.#(-]*)(\d{1,5})\)?", re.DOTALL)
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$", re.IGNORECASE)
+UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,16 @@ def series_of(source: Source) -> Series:
     return Series(name, stem == path.stem or any(word not in _NAMES_NOBODY for word in words))
 
 
+def child_in(series: str) -> str | None:
+    """The parts of a series' name that may name somebody, without their dates, sides and counters."""
+    parts = []
+    for part in series.split("/"):
+        text = _SIDE.sub(" ", without_dates(UUID.sub("", part)))
+        if any(word.casefold() not in _NAMES_NOBODY for word in re.findall(r"[^\W\d_]+|\d+", text)):
+            parts.append(" ".join(text.split()).strip(" _-.,"))
+    return "/".join(parts) or None
+
+
 def _without_counter(stem: str) -> str:
     """A number is a photo's counter only where it cannot be a child's, a visit's or a year."""
     match = _COUNTER.fullmatch(stem)
@@ -58,6 +69,6 @@ def _without_counter(stem: str) -> str:
     head, joint, digits = match.groups()
     last_word = re.split(r"[\W\d_]+", head)[-1].casefold()
     is_short = len(digits.lstrip("0")) <= 2 or (len(digits) == 3 and bool(head))
-    follows_no_name = not head or last_word in SIDE_WORDS or "(" in joint or bool(_UUID.search(head))
+    follows_no_name = not head or last_word in SIDE_WORDS or "(" in joint or bool(UUID.search(head))
     counts = last_word in _PHOTO_WORDS or (is_short and follows_no_name and last_word not in _PERSON_WORDS)
     return head if counts else stem

@@ -63,7 +63,7 @@ def read_header(file: Path) -> tuple[Tags, int]:
         # Asking a PNG for EXIF data that it has not shown yet would decode it.
         exif = image.getexif() if image.format != "PNG" or "exif" in image.info else Image.Exif()
         taken = str(exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal, ""))
-        return Tags(day=taken[:10] if taken[:1] in ("1", "2") else None), _frames(image)
+        return Tags(day=taken[:10].replace(":", "-") if taken[:1] in ("1", "2") else None), _frames(image)
 
 
 def _opened(file: Path | IO[bytes]) -> ImageFile.ImageFile:

@@ -1,17 +1,27 @@
-"""Between the inner types, which are in pixels of the view, and the stored ones, in pixels of the photo."""
+"""From the inner types, which are in pixels of the view, to the stored ones, in pixels of the photo."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from rbkeras.core.classes import CLASSES, REGION_LABELS
 from rbkeras.core.geometry import Box, Placement, Point
-from rbkeras.core.lesion import Length, Lesion, Size, flat
-from rbkeras.core.patient import Exam
-from rbkeras.core.photo import Frame, Photo
-from rbkeras.core.source import Source
-from rbkeras.io.schema import Cloud, EyeResult, EyeTumor, Outlines, PhotoResult, Region, Seed, SeedKind, Speck, Tumor
+from rbkeras.core.lesion import Length, Lesion, Mark, flat
+from rbkeras.core.patient import Exam, Sighting
+from rbkeras.core.photo import Photo
+from rbkeras.io.schema import (
+    Cloud,
+    EyeResult,
+    EyeTumor,
+    Outlines,
+    PhotoResult,
+    Region,
+    Rulers,
+    Seed,
+    SeedKind,
+    Speck,
+    Tumor,
+)
 
 _SEED_KINDS: dict[str, SeedKind] = {
     "seed": "undetermined",
@@ -22,6 +32,8 @@ SEED_LABELS_BY_KIND = {kind: label for label, kind in _SEED_KINDS.items()}
 
 
 def photo_record(photo: Photo, file: str | None = None) -> PhotoResult:
+    row, tags = photo.source.row, photo.source.tags
+    rulers = Rulers(row.mm_per_px, row.axial_length_mm, tags.mm_per_px, tags.axial_length_mm)
     record = PhotoResult(
         photo.name,
         photo.status,
@@ -31,10 +43,15 @@ def photo_record(photo: Photo, file: str | None = None) -> PhotoResult:
         file=file,
         pixels=photo.pixels,
         correction=photo.correction,
+        models=photo.models,
+        rulers=None if rulers == Rulers() else rulers,
+        marks=photo.marks,
+        correction_digest=photo.correction_digest,
+        row_digest=row.digest,
     )
     if not (photo.frame and photo.scale and photo.grade):
         return record
-    outlines, placement = _outlines(photo), photo.frame.placement
+    outlines, placement = outlines_record(photo), photo.frame.placement
     return replace(
         record,
         finding=photo.finding,
@@ -58,6 +75,7 @@ def photo_record(photo: Photo, file: str | None = None) -> PhotoResult:
 def eye_record(exam: Exam) -> EyeResult:
     assessment = exam.assessment
     assert assessment is not None
+    rows = [source.row for source in exam.sources]
     return EyeResult(
         id=exam.id,
         side=exam.side,
@@ -71,7 +89,7 @@ def eye_record(exam: Exam) -> EyeResult:
         at_least=assessment.grade.at_least,
         not_assessed=assessment.not_assessed,
         schemes=assessment.schemes,
-        tumors=tuple(EyeTumor(tumor.photo, tumor.seen_in, _tumor(tumor.lesion)) for tumor in assessment.tumors),
+        tumors=tuple(map(_eye_tumor, assessment.tumors)),
         tumor_count=assessment.tumor_count,
         count_is_lower_bound=(assessment.tumor_count or 0) < len(assessment.tumors),
         montage=exam.montage,
@@ -84,7 +102,19 @@ def eye_record(exam: Exam) -> EyeResult:
         given_group=assessment.given_group,
         side_warning=assessment.side_warning,
         retina_seen_mm2=assessment.retina_seen_mm2,
+        given_reason=next((row.group_reason for row in rows if row.group_reason), None),
+        response=next((row.response for row in rows if row.response), None),
+        child=exam.child,
+        day=exam.day,
+        joining_notes=exam.notes,
+        kin=exam.kin,
+        strays=exam.strays,
     )
+
+
+def _eye_tumor(tumor: Sighting) -> EyeTumor:
+    mark = tumor.mark or Mark(0, 0)
+    return EyeTumor(tumor.photo, tumor.seen_in, _tumor(tumor.lesion), mark.thickness_mm, mark.regression_type)
 
 
 def _mm(length: Length | None) -> float | None:
@@ -135,7 +165,7 @@ def _seed(seed: Lesion, placement: Placement) -> Seed:
     )
 
 
-def _outlines(photo: Photo) -> Outlines:
+def outlines_record(photo: Photo) -> Outlines:
     frame = photo.framed
     placement = frame.placement
 
@@ -174,48 +204,7 @@ def _outlines(photo: Photo) -> Outlines:
         looks=photo.looks,
         visible_share=frame.visible_share,
         narrow_field_mm=frame.narrow_field_mm,
+        fault=frame.fault,
     )
     own_lists = {CLASSES[label].stored_as: listed for label, listed in regions.items() if CLASSES[label].stored_as}
     return replace(outlines, **own_lists)  # type: ignore[arg-type]
-
-
-def restored_photo(record: PhotoResult) -> Photo:
-    """A stored photo with its lesions, its landmarks and its tumors' sizes, as far as comparing visits needs them."""
-    photo = Photo(Source(Path(record.path), record.path), record.status, record.reason, record.pixels)
-    if (stored := record.findings) is None:
-        return photo
-    placement = stored.placement
-
-    def lesion(label: str, region: Region) -> Lesion:
-        return Lesion(
-            label,
-            flat(placement.to_view(region.points)),
-            region.area_px * placement.zoom**2,
-            author="person" if stored.exact else region.author,
-            sure=region.sure,
-            edge_error=region.edge_error,
-            cut_by_field=region.cut_by_field,
-            name=region.name,
-        )
-
-    tumors = [
-        replace(lesion("tumor", region), size=Size(Length(tumor.diameter_mm, tumor.diameter_error_mm), tumor.area_mm2))
-        for region, tumor in zip(stored.tumors, record.tumors, strict=True)
-    ]
-    others = [lesion(label, region) for label in REGION_LABELS if label != "tumor" for region in stored.regions(label)]
-    seeds = [
-        Lesion.speck(SEED_LABELS_BY_KIND[s.kind], placement.circle_to_view(s.circle), s.score, s.author, s.sure)
-        for s in stored.seeds or ()
-    ]
-    retina = flat(placement.to_view(np.reshape(stored.retina, (-1, 2))))
-    return replace(
-        photo,
-        frame=Frame(placement, placement.circle_to_view(stored.field), retina, stored.retina_px * placement.zoom**2),
-        lesions=(*tumors, *others, *seeds),
-        disc=stored.disc and placement.circle_to_view(stored.disc),
-        fovea=stored.fovea and Point(*placement.to_view(stored.fovea.xy).tolist()),
-        searched_for_seeds=stored.seeds is not None,
-        corrected=record.corrected,
-        finding=record.finding,
-        pictures=record.pictures,
-    )

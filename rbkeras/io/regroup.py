@@ -38,7 +38,7 @@ def _part(exam: Exam, name: str, side: Side | None, photos: Sequence[Photo], not
 
 
 def with_loose_ends(exams: Sequence[Exam], passed_over: Sequence[PassedOver]) -> list[Exam]:
-    """Notes on each exam what lies outside it and yet may show its eye, which forbids calling that eye clear."""
+    """Notes on each exam its kin that are not clear, and the unread files beside its photos."""
     exams = with_unique_ids(exams)
     troubled: dict[str, list[Exam]] = defaultdict(list)
     for exam in exams:
@@ -49,7 +49,7 @@ def with_loose_ends(exams: Sequence[Exam], passed_over: Sequence[PassedOver]) ->
         if entry.may_be_photo:
             strays[entry.file.parent].append(entry)
 
-    def loose_ends(exam: Exam) -> list[str]:
+    def noted(exam: Exam) -> Exam:
         def may_share_side(side: Side | None) -> bool:
             return None in (side, exam.side) or side == exam.side
 
@@ -63,9 +63,6 @@ def with_loose_ends(exams: Sequence[Exam], passed_over: Sequence[PassedOver]) ->
             for entry in strays.get(folder, ())
             if may_share_side(side_in(entry.file.name))
         ]
-        return [
-            *(f"{name} may be the same eye, and is not clear" for name in kin[:3]),
-            *(f"{name} was not read, and may be a photo of this eye" for name in files[:3]),
-        ]
+        return replace(exam, troubled_kin=tuple(kin[:3]), strays=(*exam.strays, *files)[:3])
 
-    return [replace(exam, loose_ends=tuple(loose_ends(exam))) for exam in exams]
+    return list(map(noted, exams))

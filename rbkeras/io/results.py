@@ -1,17 +1,18 @@
 """Writing results.json, and reading it back."""
 
-from collections.abc import Hashable
-from dataclasses import fields, is_dataclass
+from collections.abc import Hashable, Iterable
+from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from rbkeras.core.errors import RbkerasError
 from rbkeras.io.files import json_bytes, read_versioned
-from rbkeras.io.schema import FORMAT, Results
+from rbkeras.io.schema import FORMAT, PhotoResult, Results
 
 T = TypeVar("T")
 BRIEF_FIELDS = ("path", "status", "reason", "masks")  # all that segment and label say of a photo
+_LISTS = ("photos", "eyes")
 
 
 def to_plain(value: Any) -> Any:
@@ -37,10 +38,19 @@ def from_plain(kind: type[T], value: Any) -> T:
 
 
 def results_json(results: Results) -> bytes:
-    content = to_plain(results)
-    if results.command != "predict":
-        content["photos"] = [{name: photo[name] for name in BRIEF_FIELDS} for photo in content["photos"]]
-    return json_bytes({"format": FORMAT} | content, indent=None)
+    """Each photo and eye is encoded on its own, since one call for all would hold up the app's other threads."""
+
+    def photo(record: PhotoResult) -> Any:
+        plain = to_plain(record)
+        return plain if results.command == "predict" else {name: plain[name] for name in BRIEF_FIELDS}
+
+    def listed(records: Iterable[Any]) -> bytes:
+        return b",".join(json_bytes(record, indent=None) for record in records)
+
+    rest = {name: value for name, value in to_plain(replace(results, photos=(), eyes=())).items() if name not in _LISTS}
+    head = json_bytes({"format": FORMAT} | rest, indent=None).rstrip().removesuffix(b"}")
+    lists = listed(map(photo, results.photos)), listed(map(to_plain, results.eyes))
+    return b'%s,\n"photos": [%s],\n"eyes": [%s]}\n' % (head, *lists)
 
 
 def results_file(path: Path) -> Path:

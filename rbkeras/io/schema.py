@@ -11,6 +11,7 @@ import numpy as np
 
 from rbkeras.core.classes import CLASSES
 from rbkeras.core.geometry import Array, Box, Circle, Placement, Point
+from rbkeras.core.lesion import Mark
 from rbkeras.core.patient import Triage
 from rbkeras.core.photo import Finding, Grade, Scale, Status
 from rbkeras.core.source import Side
@@ -70,6 +71,7 @@ class Outlines:
     looks: Literal["healthy", "scarred", "diseased"] | None = None
     visible_share: float | None = None
     narrow_field_mm: float | None = None
+    fault: str | None = None
 
     def regions(self, label: str) -> tuple[Region, ...]:
         own_list = CLASSES[label].stored_as
@@ -115,6 +117,16 @@ class Cloud:
 
 
 @dataclass(frozen=True)
+class Rulers:
+    """The scales that were given for a photo, in its manifest row and in its tags."""
+
+    mm_per_px: float | None = None
+    axial_length_mm: float | None = None
+    tagged_mm_per_px: float | None = None
+    tagged_axial_length_mm: float | None = None
+
+
+@dataclass(frozen=True)
 class PhotoResult:
     path: str
     status: Status
@@ -139,6 +151,12 @@ class PhotoResult:
     pixels: str | None = None
     findings: Outlines | None = None
     correction: str | None = None
+    # What it was made from, so that it can be graded again, and so that a later change by a person is noticed.
+    models: str | None = None
+    rulers: Rulers | None = None
+    marks: tuple[Mark, ...] = ()
+    correction_digest: str | None = None
+    row_digest: str | None = None
 
 
 @dataclass(frozen=True)
@@ -148,6 +166,8 @@ class EyeTumor:
     photo: str
     seen_in: tuple[str, ...]
     size: Tumor
+    thickness_mm: float | None = None
+    regression_type: int | None = None
 
 
 @dataclass(frozen=True)
@@ -177,6 +197,14 @@ class EyeResult:
     given_group: str | None = None
     side_warning: str | None = None
     retina_seen_mm2: float | None = None
+    given_reason: str | None = None
+    response: str | None = None
+    child: str | None = None
+    day: str | None = None
+    # How its photos came together, so that it can be graded again.
+    joining_notes: tuple[str, ...] = ()
+    kin: str | None = None
+    strays: tuple[str, ...] = ()
 
     @property
     def group_text(self) -> str:

@@ -45,7 +45,7 @@ def read_inputs(inputs: Sequence[Path]) -> Inputs:
             listed.setdefault(os.path.normpath(source.file), source)
     for source in listed.values():
         try:
-            found.sources += _frames(source)
+            found.sources += frames_of(source)
         except NotAPhoto as error:
             found.passed_over.append(PassedOver(source.file, source.name, str(error), error.may_hold_photos))
     if not found.sources:
@@ -71,10 +71,14 @@ def _listed(path: Path, root: Path, found: Inputs) -> Iterator[Source]:
     for file in walk(path, skip) if path.is_dir() else [path]:
         if file == path or is_photo(file):
             yield Source(file, file.relative_to(root).as_posix())
-        elif file.suffix.lower() in _NOTES | _SYSTEM or file.name.casefold() in _PLAIN_NAMES:
+        elif holds_no_picture(file.name):
             skip(file, "not a picture", False)
         else:
             skip(file, _why_unread(file), True)
+
+
+def holds_no_picture(name: str) -> bool:
+    return Path(name).suffix.lower() in _NOTES | _SYSTEM or name.casefold() in _PLAIN_NAMES
 
 
 def _why_unread(file: Path) -> str:
@@ -96,7 +100,8 @@ def is_photo(file: Path) -> bool:
         return False
 
 
-def _frames(source: Source) -> list[Source]:
+def frames_of(source: Source) -> list[Source]:
+    """With the tags from its header."""
     count = 1
     try:
         with pixels.decoding():

@@ -10,6 +10,7 @@ from pathlib import Path
 import charset_normalizer
 
 from rbkeras.core.errors import RbkerasError
+from rbkeras.io.csv_file import unguarded
 from rbkeras.io.files import read_limited
 
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods"}
@@ -36,7 +37,7 @@ def _lines(file: Path, rows: Iterable[list[str]]) -> Iterator[Line]:
         for number, row in enumerate(rows, 1):
             if number > MAX_ROWS:
                 raise RbkerasError(f"{file}: the manifest is over the limit of {MAX_ROWS:,} rows.")
-            if any(cells := [cell.strip() for cell in row]):
+            if any(cells := [unguarded(cell.strip()) for cell in row]):
                 yield number, cells
     except csv.Error as error:
         raise RbkerasError(f"{file}: row {number + 1}: {error}.") from error

@@ -15,6 +15,11 @@ _SYSTEM_FOLDERS = {
 }
 
 
+def is_clutter(name: str) -> bool:
+    """A hidden file or folder, or one that the system keeps for itself."""
+    return name.startswith(".") or name.casefold() in _SYSTEM_FOLDERS
+
+
 def walk(folder: Path, skip: Skip = lambda *_: None) -> list[Path]:
     """Every visible file, less what rbkeras wrote. Of an output folder's labels, only the label files count."""
     files: list[Path] = []

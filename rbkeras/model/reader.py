@@ -41,24 +41,18 @@ class Reader:
 
     def read(self, source: Source, rgb: Array, labels: Labels | None = None) -> Reading:
         """`labels` are a person's corrections. Seeds are looked for if the photo shows a tumor or a cloud."""
-        screening = self.screen(rgb, source.tags.stretch)
+        return self.read_screened(source, self.screen(rgb, source.tags.stretch), labels)
+
+    def read_screened(self, source: Source, screening: Screening, labels: Labels | None = None) -> Reading:
         view = screening.view
         if view is None or (screening.hopeless and not labels):
             return _refusal(source, screening)
-        if labels and labels.verdict == "rejected":
-            return Reading(refused(source, "ungradable", "its outlines were rejected in review"), view)
         photo, masks = find(source, view, self.networks.ask_all(view), self._bundle.thresholds)
-        photo = replace(photo, frame=replace(photo.framed, visible_share=screening.visible_share))
-        if labels:
-            corrected = label_masks(labels, view)
-            photo, masks = with_labels(photo, labels, corrected, view), masks | corrected
-        if screening.fault and not (_is_plain(masks, view) or any(t.author == "person" for t in photo.tumors)):
-            return _refusal(source, screening, masks)
-        if "vessels" in masks:
-            photo = with_vessel_shares(photo, masks["vessels"])
-        if photo.of("tumor", "seed_cloud"):
-            photo = self.search_for_seeds(photo, view, masks["tumor"])
-        return Reading(photo, view, masks)
+        frame = replace(photo.framed, visible_share=screening.visible_share, fault=screening.fault)
+        reading = concluded(Reading(replace(photo, frame=frame, models=self._bundle.id), view, masks), labels)
+        if reading.photo.of("tumor", "seed_cloud"):
+            return replace(reading, photo=self.search_for_seeds(reading.photo, view, reading.masks["tumor"]))
+        return replace(reading, view=None) if screening.hopeless and not reading.photo.frame else reading
 
     def segment(self, source: Source, rgb: Array) -> Reading:
         """The same tumor masks as `read` gives, by the refiner alone."""
@@ -79,6 +73,20 @@ class Reader:
             tumors = all_filled((tumor.points for tumor in photo.tumors), VIEW_SIZE)
         seeds = accept_seeds(seed_candidates(self.networks.runner, view, tumors, photo.disc), self._bundle.thresholds)
         return replace(photo, lesions=(*photo.lesions, *seeds), searched_for_seeds=True)
+
+
+def concluded(reading: Reading, labels: Labels | None) -> Reading:
+    """The model's reading with a person's corrections in it, or a refusal. No network runs."""
+    photo, view, masks = reading.photo, reading.view, reading.masks
+    assert view is not None
+    if labels and labels.verdict == "rejected":
+        return Reading(refused(photo.source, "ungradable", "its outlines were rejected in review"), view)
+    if labels:
+        corrected = label_masks(labels, view)
+        photo, masks = with_labels(photo, labels, corrected, view), masks | corrected
+    if photo.framed.fault and not (_is_plain(masks, view) or any(tumor.author == "person" for tumor in photo.tumors)):
+        return _refusal(photo.source, Screening(view, fault=photo.framed.fault), masks)
+    return Reading(with_vessel_shares(photo, masks["vessels"]) if "vessels" in masks else photo, view, masks)
 
 
 def _is_plain(masks: Masks, view: View) -> bool:

@@ -29,6 +29,7 @@ from rbkeras.io.schema import Results, Unread
 from rbkeras.io.sources import Inputs, read_inputs
 from rbkeras.study.aliases import anonymized, key_file
 from rbkeras.study.folder import OutputFolder, open_output
+from rbkeras.study.roster import with_own_rows
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -144,6 +145,7 @@ def open_batch(
 ) -> Iterator[Batch]:
     paths = as_paths(given)
     inputs = read_inputs(paths)
+    inputs.sources = with_own_rows(out, inputs.sources, inputs.notes)
     exams = find_exams(inputs.sources, eye_per_folder)
     with open_output(out, [*paths, *(source.file for source in inputs.sources)]) as folder:
         if anonymize:

@@ -12,7 +12,7 @@ from rbkeras.core.source import Side
 from rbkeras.imaging.mosaic import Mosaic, build_mosaics
 from rbkeras.imaging.sphere import Warp
 from rbkeras.io.files import json_bytes
-from rbkeras.io.records import restored_photo
+from rbkeras.io.restored import restored_photo
 from rbkeras.io.results import load_results, results_file, to_plain
 from rbkeras.io.schema import Results
 from rbkeras.io.sources import find_sources

@@ -1,15 +1,21 @@
-"""predict, on photos that the program draws itself."""
+"""predict and the app, on photos that the program draws itself."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 from rbkeras.core.errors import RbkerasError
-from rbkeras.drawing.cases import demo_photos
+from rbkeras.core.settings import Settings
+from rbkeras.drawing.cases import demo_photos, demo_visits
+from rbkeras.io.csv_file import csv_bytes
+from rbkeras.io.files import write_bytes
+from rbkeras.io.layout import MANIFEST, PHOTOS_FOLDER
 from rbkeras.io.photos import read_photo
 from rbkeras.io.pixels import needed, pixel_digest, write_image
-from rbkeras.io.results import load_results
+from rbkeras.io.results import load_results, results_json
 from rbkeras.io.schema import Results
 from rbkeras.pipeline.batch import Progress
 from rbkeras.pipeline.predict import predict
+from rbkeras.study.folder import open_output
 
 
 def demo(out: str | Path, progress: Progress | None = None) -> Results:
@@ -24,3 +30,17 @@ def demo(out: str | Path, progress: Progress | None = None) -> Results:
     for file, rgb in photos.items():
         write_image(file, rgb)
     return predict(list(photos), out, progress=progress, drawn=True)
+
+
+def demo_study(folder: Path) -> Path:
+    """A study of drawn children, which the app then analyses. One that is there already stays as it is."""
+    if (folder / MANIFEST).exists():
+        return folder
+    rows = []
+    with open_output(folder, []) as out:
+        out.write("results.json", results_json(Results((), drawn=True, settings=asdict(Settings()))))
+    for number, (patient, exam, side, rgb) in enumerate(demo_visits(), 1):
+        rows.append({"path": f"{PHOTOS_FOLDER}/{number:06d}.jpg", "patient": patient, "exam": exam, "side": side})
+        write_image(folder / rows[-1]["path"], rgb)
+    write_bytes(folder / MANIFEST, csv_bytes(rows))
+    return folder

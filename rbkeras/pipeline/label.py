@@ -18,7 +18,7 @@ from rbkeras.io.schema import Results
 from rbkeras.io.sources import find_sources
 from rbkeras.model.screening import Screener
 from rbkeras.pipeline.batch import Paths, Progress, as_paths, open_batch
-from rbkeras.study.drafts import draft_file, needs_copy, save_draft
+from rbkeras.study.drafts import draft_file, draft_for, save_draft
 from rbkeras.study.pictures import write_mask, write_view
 
 
@@ -59,9 +59,8 @@ def label(
                     field_mm=field_mm,
                     cells=dict(source.row.cells),
                 )
-                photo = None if anonymize else source.file
-                copy = view.placement.image_to_photo(view.rgb) if photo and needs_copy(photo, source.name) else None
-                save_draft(file, photo, copy, Labels(view.placement.size, tuple(shapes)), origin)
+                labels = Labels(view.placement.size, tuple(shapes))
+                save_draft(out, file, draft_for(file, None if anonymize else source.file, labels, origin), lambda: view)
                 masks = {"tumor": write_mask(batch.folder, source.name, "tumor", mask)}
                 return Photo(
                     source, masks=masks, pictures={"view": origin.view, "labels": file.relative_to(out).as_posix()}

@@ -1,19 +1,33 @@
-"""photos.csv and eyes.csv."""
+"""photos.csv, eyes.csv and tumors.csv."""
 
+from dataclasses import fields
 from typing import Any
 
 from rbkeras.clinical.features import FEATURES
 from rbkeras.clinical.given import in_words
+from rbkeras.core.source import Clinical
 from rbkeras.io.csv_file import csv_bytes
-from rbkeras.io.schema import EyeResult, PhotoResult, Results
+from rbkeras.io.schema import EyeResult, EyeTumor, PhotoResult, Results
 from rbkeras.report.order import urgency
 from rbkeras.study.folder import OutputFolder
+
+TUMOR_COLUMNS = (
+    *("patient", "side", "exam", "tumor", "eye", "photo", "sure", "diameter_mm", "diameter_error_mm", "area_mm2"),
+    *("area_error_mm2", "cut_by_field", "to_disc_mm", "to_fovea_mm", "thickness_mm", "regression_type"),
+)
 
 
 def write_tables(results: Results, folder: OutputFolder) -> None:
     eye_of = {path: eye.id for eye in results.eyes for path in eye.photos}
     folder.write("photos.csv", csv_bytes(_photo_row(photo, eye_of[photo.path]) for photo in results.photos))
-    folder.write("eyes.csv", csv_bytes(map(_eye_row, sorted(results.eyes, key=urgency))))
+    eyes = sorted(results.eyes, key=urgency)
+    folder.write("eyes.csv", csv_bytes(map(_eye_row, eyes)))
+    folder.write("tumors.csv", csv_bytes((tumor_row(eye, t) for eye in eyes for t in eye.tumors), TUMOR_COLUMNS))
+
+
+def tumor_row(eye: EyeResult, tumor: EyeTumor) -> dict[str, Any]:
+    named = {"patient": eye.patient or eye.child, "side": eye.side, "exam": eye.exam or eye.day, "eye": eye.id}
+    return named | {"tumor": tumor.size.name} | vars(tumor.size) | vars(tumor)
 
 
 def _photo_row(photo: PhotoResult, eye: str) -> dict[str, Any]:
@@ -67,4 +81,6 @@ def _eye_row(eye: EyeResult) -> dict[str, Any]:
             )
         }
         | {"given": tuple(in_words(*item) for item in eye.given.items())}
+        | {"given_reason": eye.given_reason, "response": eye.response}
+        | {column.name: eye.given.get(column.name) for column in fields(Clinical)}
     )

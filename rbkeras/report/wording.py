@@ -1,7 +1,8 @@
 """How pages and the terminal word a result."""
 
 from rbkeras.clinical.given import in_words
-from rbkeras.io.schema import EyeResult
+from rbkeras.core.lesion import REGRESSION_TYPES
+from rbkeras.io.schema import EyeResult, EyeTumor
 
 
 def finding_text(finding: str | None) -> str:
@@ -14,6 +15,41 @@ def group_text(eye: EyeResult) -> str:
 
 def given_text(eye: EyeResult) -> str:
     return "; ".join(in_words(*item) for item in eye.given.items())
+
+
+def verdict_text(eye: EyeResult) -> str:
+    if eye.group in (None, "normal"):
+        return sentence(finding_text(eye.finding if eye.group or eye.finding != "none" else None))[:-1]
+    return f"{'At least group' if eye.at_least else 'Group'} {eye.group}"
+
+
+def length_text(mm: float | None, error_mm: float | None, cut: bool = False) -> str:
+    """With its likely range."""
+    if mm is None:
+        return "unknown"
+    return range_text(mm, max(0, mm - (error_mm or 0)), mm + (error_mm or 0), cut)
+
+
+def range_text(value: float, low: float, high: float, cut: bool = False) -> str:
+    return f"≥ {value:.1f} ({low:.1f} or more)" if cut else f"{value:.1f} ({low:.1f} to {high:.1f})"
+
+
+def tumor_texts(tumor: EyeTumor) -> dict[str, str]:
+    """One tumor's row. Lengths are in mm, and the area in mm²."""
+    size, regression = tumor.size, tumor.regression_type
+    area_range = size.area_range_mm2 or (
+        max(0, size.area_mm2 - size.area_error_mm2),
+        size.area_mm2 + size.area_error_mm2,
+    )
+    return {
+        "name": size.name + "?" * (not size.sure),
+        "diameter": length_text(size.diameter_mm, size.diameter_error_mm, size.cut_by_field),
+        "area": range_text(size.area_mm2, *area_range, size.cut_by_field),
+        "to_disc": length_text(size.to_disc_mm, size.to_disc_error_mm),
+        "to_fovea": length_text(size.to_fovea_mm, size.to_fovea_error_mm) + ", estimated" * size.fovea_estimated,
+        "thickness": "" if tumor.thickness_mm is None else f"{tumor.thickness_mm:g}",
+        "regression": "" if regression is None else f"{regression}, {REGRESSION_TYPES[regression]}",
+    }
 
 
 def sentence(text: str) -> str:

@@ -49,7 +49,10 @@ class Aliases:
 def anonymized(inputs: Inputs, exams: Sequence[Exam], key: Path) -> tuple[Inputs, list[Exam]]:
     """A child's eyes and visits keep one stand-in for the child, and both eyes of a visit one for the visit."""
     aliases = Aliases(key)
-    sources = {s: replace(s, name=aliases.of("photo", s.name), row=replace(s.row, cells={})) for s in inputs.sources}
+    sources = {
+        s: replace(s, name=aliases.of("photo", s.name), row=replace(s.row, cells={}, group_reason=None))
+        for s in inputs.sources
+    }
     passed_over = [replace(entry, name=aliases.of("file", entry.name)) for entry in inputs.passed_over]
     renamed = [
         replace(
@@ -57,6 +60,9 @@ def anonymized(inputs: Inputs, exams: Sequence[Exam], key: Path) -> tuple[Inputs
             id=aliases.of("eye", exam.id),
             photos=tuple(Photo(sources[source]) for source in exam.sources),
             patient=exam.patient and aliases.of("patient", exam.patient.casefold()),
+            child=exam.child and aliases.of("patient", exam.child.casefold()),
+            day=None,
+            kin=exam.kin and aliases.of("eye", exam.kin),
             label=exam.label and aliases.of("exam", f"{(exam.patient or exam.id).casefold()}/{exam.label}"),
         )
         for exam in exams

@@ -37,7 +37,7 @@ def find_corrections(
     raise_all("The corrections have faults. Mend them and run again:", list(dict.fromkeys(problems)))
     if unused:
         notes.append(f"{len(unused)} corrections are of photos that were not given. They are kept.")
-    return {source: example for source, example in found.items() if not _rejects_a_mixture(example.document)}
+    return {source: example for source, example in found.items() if not rejects_a_mixture(example.document)}
 
 
 def _given(
@@ -88,14 +88,18 @@ def _matched(
             candidates[source].append(document)
     matched = {}
     for source, listed in candidates.items():
-        # Copies of one photo may each have a correction of their own.
-        first, *others = [d for d in listed if d.origin and d.origin.name == source.name] or listed
-        problems += [f"{first.file} and {other.file} correct the same photo. Remove one." for other in others]
-        matched[source] = first
+        matched[source] = chosen(listed, source.name, problems)
     return matched, unused
 
 
-def _rejects_a_mixture(document: Document | None) -> bool:
+def chosen(documents: Sequence[Document], name: str, problems: list[str]) -> Document:
+    """Among the corrections of one photo's pixels. Copies of a photo may each have one of their own."""
+    first, *others = [d for d in documents if d.origin and d.origin.name == name] or documents
+    problems += [f"{first.file} and {other.file} correct the same photo. Remove one." for other in others]
+    return first
+
+
+def rejects_a_mixture(document: Document | None) -> bool:
     """Turning down a draft of `label` says nothing about the networks' outlines."""
     return bool(
         document and document.labels.verdict == "rejected" and document.origin and document.origin.command == "label"

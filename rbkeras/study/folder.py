@@ -5,18 +5,19 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import Array
-from rbkeras.io.files import check_folder, read_json, short_digest, write_bytes, write_json
+from rbkeras.io.files import check_folder, short_digest, write_bytes
 from rbkeras.io.layout import EVALUATION_FOLDER, JOB_FILES, MARKER, OWNED_FOLDERS, SUMMARIES
 from rbkeras.io.pixels import encode
 from rbkeras.study.ledger import Ledger
+from rbkeras.study.records import Records
 
 PARTIAL = f".{'[0-9a-f]' * 32}.partial"  # the pattern of a write that was cut short
+_WAIT_FOR_THE_APP_S = 3  # which takes the lock for a moment after each change
 
 
 def file_stem(name: str) -> str:
@@ -34,13 +35,12 @@ def remove(file: Path, within: Path) -> None:
             (within / folder).rmdir()
 
 
-class OutputFolder:
-    """Holds a record of each finished piece of work, with the files that it made."""
+class OutputFolder(Records):
+    """For whoever holds the folder's lock."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self._ledger, self._records = Ledger(path), path / MARKER / "records"
-        self._current: set[str] = set()
+        super().__init__(path)
+        self._ledger = Ledger(path)
 
     def changed_summaries(self) -> list[str]:
         return [name for name in SUMMARIES if os.path.lexists(self.path / name) and not self._ledger.owns(name)]
@@ -69,24 +69,12 @@ class OutputFolder:
         self._current.add(name)
         return name
 
+    def delete(self, names: Iterable[str]) -> None:
+        for name in filter(self._ledger.owns, names):
+            remove(self.path / name, self.path)
+
     def write_image(self, name: str, image: Array, *options: int) -> str:
         return self.write(name, encode(image, PurePosixPath(name).suffix, *options))
-
-    def recall(self, key: str) -> Any | None:
-        """What `remember` stored under this key, if all of its files are still as they were."""
-        try:
-            record = read_json(self._records / f"{key}.json")
-            if any(self._stamp(name) != stamp for name, stamp in record["files"].items()):
-                return None
-        except (RbkerasError, FileNotFoundError):
-            return None
-        self._current.update([key, *record["files"]])
-        return record["value"]
-
-    def remember(self, key: str, value: Any, files: Iterable[str] = ()) -> None:
-        stamps = {name: self._stamp(name) for name in files}
-        write_json(self._records / f"{key}.json", {"value": value, "files": stamps}, indent=None)
-        self._current.update([key, *stamps])
 
     def drop_stale(self) -> None:
         """Remove the files of earlier runs that this one has neither written nor recalled."""
@@ -102,14 +90,13 @@ class OutputFolder:
             remove(file, self.path)
         self._ledger.keep_only(self._current)
 
-    def _stamp(self, name: str) -> list[int]:
-        status = (self.path / name).stat()
-        return [status.st_size, status.st_mtime_ns]
+
+class FolderBusy(RbkerasError):
+    """Another process is writing the folder's derived files."""
 
 
-@contextmanager
-def open_output(path: Path, inputs: Iterable[Path], job_file: str = "results.json") -> Iterator[OutputFolder]:
-    """`job_file` is the JSON file that this job ends with."""
+def claim(path: Path, inputs: Iterable[Path] = (), job_file: str = "results.json") -> None:
+    """Make a folder ours, unless that could cost somebody a file. `job_file` is the one that this job ends with."""
     check_folder(path)
     owned = {path.resolve() / name for name in (*OWNED_FOLDERS, *SUMMARIES)}
     for file in inputs:
@@ -122,12 +109,22 @@ def open_output(path: Path, inputs: Iterable[Path], job_file: str = "results.jso
     if others := set(JOB_FILES).intersection(taken) - {job_file}:
         raise RbkerasError(f"{path} holds the {others.pop()} of another kind of job. Name another output folder.")
     (path / MARKER).mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def locked(path: Path, wait_s: float = 0) -> Iterator[OutputFolder]:
     try:
-        lock = FileLock(path / MARKER / "lock").acquire(timeout=0)
+        lock = FileLock(path / MARKER / "lock").acquire(timeout=wait_s)
     except Timeout as error:
-        raise RbkerasError(f"Another rbkeras run is writing to {path}. Wait for it, or name another folder.") from error
+        raise FolderBusy(f"Another rbkeras run is writing to {path}. Wait for it, or name another folder.") from error
     with lock:
-        folder = OutputFolder(path)
+        yield OutputFolder(path)
+
+
+@contextmanager
+def open_output(path: Path, inputs: Iterable[Path], job_file: str = "results.json") -> Iterator[OutputFolder]:
+    claim(path, inputs, job_file)
+    with locked(path, _WAIT_FOR_THE_APP_S) as folder:
         if changed := folder.changed_summaries():
             raise RbkerasError(
                 f"In {path}, {' and '.join(changed)} is not as rbkeras wrote it, and this run would replace it. "

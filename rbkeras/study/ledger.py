@@ -27,7 +27,7 @@ class Ledger:
         for line in self.file.read_bytes().splitlines():
             with suppress(ValueError):  # a line that was cut short
                 name, digest = json.loads(line)
-                if name in SUMMARIES or (name.split("/")[0] in OWNED_FOLDERS and ".." not in name.split("/")):
+                if _may_be_ours(name):
                     self._digests[name].append(digest)
 
     def names(self) -> list[str]:
@@ -46,6 +46,11 @@ class Ledger:
     def keep_only(self, names: Collection[str]) -> None:
         self._digests = defaultdict(list, {name: self._digests[name][-2:] for name in names if name in self._digests})
         write_bytes(self.file, b"".join(_line(name, digest) for name, own in self._digests.items() for digest in own))
+
+
+def _may_be_ours(name: str) -> bool:
+    top, *rest = name.split("/")
+    return top in OWNED_FOLDERS and ".." not in rest if rest else top in SUMMARIES or top.endswith((".pdf", ".dcm"))
 
 
 def _line(name: str, digest: str) -> bytes:

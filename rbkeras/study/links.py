@@ -14,14 +14,14 @@ from rbkeras.imaging.registration import register
 from rbkeras.imaging.sphere import Rotation, Warp
 from rbkeras.imaging.texture import Texture, between_views, texture_of
 from rbkeras.io.files import short_digest
-from rbkeras.study.folder import OutputFolder
 from rbkeras.study.pictures import read_view
+from rbkeras.study.records import Records
 
 
 class Links:
     """The warps between gradable photos' views. `homes` are their output folders."""
 
-    def __init__(self, photos: Sequence[Photo], homes: Sequence[Path], cache: OutputFolder) -> None:
+    def __init__(self, photos: Sequence[Photo], homes: Sequence[Path], cache: Records) -> None:
         self._photos, self._homes, self._cache = photos, homes, cache
         self._texture = lru_cache(maxsize=32)(self._read_texture)
 
@@ -30,7 +30,9 @@ class Links:
 
     def __call__(self, start: int, end: int) -> Warp | None:
         pair = self._photos[start], self._photos[end]
-        key = short_digest(__version__, "link", [(p.pixels, [tumor.outline for tumor in p.tumors]) for p in pair])
+        key = short_digest(
+            __version__, "link", [(p.pixels, [t.points.round().tolist() for t in p.tumors]) for p in pair]
+        )
         known = self._cache.recall(key)
         if known is None:
             found = register(self._texture(start), self._texture(end))

@@ -18,21 +18,22 @@ _PAGE_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 82)
 
 
 def write_reading(folder: OutputFolder, reading: Reading) -> Photo:
-    """The reading's photo, with the names of its files."""
+    """The reading's photo, with the names of its files. A view that it has already is not written again."""
     photo, view = reading.photo, reading.view
     if view is None:
         return photo
-    pictures = {"view": write_view(folder, photo.name, view)}
-    if not reading.masks:
-        return replace(photo, pictures=pictures)
-    stem, masks = file_stem(photo.name), dict(reading.masks)
-    soft = resized(masks.pop("soft"), (VIEW_SIZE[0] // 8, VIEW_SIZE[1] // 8))
-    pictures["soft"] = folder.write_image(f"views/{stem}.soft.png", soft)
-    pictures["lossless"] = folder.write_image(f"views/{stem}.view.png", view.rgb)
+    stem, masks, pictures = file_stem(photo.name), dict(reading.masks), dict(photo.pictures)
+    if "view" not in pictures:
+        pictures["view"] = write_view(folder, photo.name, view)
+    if masks and "lossless" not in pictures:
+        pictures["lossless"] = folder.write_image(f"views/{stem}.view.png", view.rgb)
+    if "soft" in masks:
+        soft = resized(masks.pop("soft"), (VIEW_SIZE[0] // 8, VIEW_SIZE[1] // 8))
+        pictures["soft"] = folder.write_image(f"views/{stem}.soft.png", soft)
     names = {
         label: write_mask(folder, photo.name, label, view.placement.mask_to_photo(masks[label])) for label in masks
     }
-    return replace(photo, masks=names, pictures=pictures)
+    return replace(photo, masks=photo.masks | names, pictures=pictures)
 
 
 def write_mask(folder: OutputFolder, photo: str, label: str, mask: Array) -> str:

@@ -2,7 +2,12 @@
 const dialog = document.querySelector("dialog");
 const stage = dialog.querySelector(".stage");
 const MAX_ZOOM = 8;
-let photos = [], index = 0, whole, zoom = 1, left = 0, upper = 0;
+let photos = [],
+  index = 0,
+  whole,
+  zoom = 1,
+  left = 0,
+  upper = 0;
 
 document.addEventListener("change", ({ target }) => {
   const layer = target.dataset.layer;
@@ -13,7 +18,8 @@ document.addEventListener("change", ({ target }) => {
 
 // Moves by shares of what is in view.
 function pan(across, down) {
-  const width = whole.width / zoom, height = whole.height / zoom;
+  const width = whole.width / zoom,
+    height = whole.height / zoom;
   left = Math.max(0, Math.min(whole.width - width, left + across * width));
   upper = Math.max(0, Math.min(whole.height - height, upper + down * height));
   stage.firstChild.setAttribute("viewBox", `${left} ${upper} ${width} ${height}`);
@@ -22,14 +28,16 @@ function pan(across, down) {
 
 // Keeps one place still, given as shares of what is in view.
 function zoomAt(factor, across = 0.5, down = 0.5) {
-  const next = Math.min(MAX_ZOOM, Math.max(1, zoom * factor)), step = next / zoom - 1;
+  const next = Math.min(MAX_ZOOM, Math.max(1, zoom * factor)),
+    step = next / zoom - 1;
   zoom = next;
   pan(across * step, down * step);
 }
 
 function show(wanted) {
   index = (wanted + photos.length) % photos.length;
-  const photo = photos[index], copy = photo.cloneNode(true);
+  const photo = photos[index],
+    copy = photo.cloneNode(true);
   copy.classList.remove("zoomable");
   copy.removeAttribute("tabindex");
   stage.replaceChildren(copy);
@@ -58,8 +66,14 @@ const actions = {
 };
 
 const keys = {
-  "+": actions.in, "=": actions.in, "-": actions.out, b: actions.bare,
-  p: actions.previous, n: actions.next, pageup: actions.previous, pagedown: actions.next,
+  "+": actions.in,
+  "=": actions.in,
+  "-": actions.out,
+  b: actions.bare,
+  p: actions.previous,
+  n: actions.next,
+  pageup: actions.previous,
+  pagedown: actions.next,
   arrowleft: () => (zoom > 1 ? pan(-0.15, 0) : actions.previous()),
   arrowright: () => (zoom > 1 ? pan(0.15, 0) : actions.next()),
   arrowup: () => pan(0, -0.15),
@@ -81,11 +95,19 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-stage.addEventListener("wheel", (event) => {
-  event.preventDefault();
-  const box = stage.getBoundingClientRect();
-  zoomAt(Math.exp(-event.deltaY / 400), (event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height);
-}, { passive: false });
+stage.addEventListener(
+  "wheel",
+  (event) => {
+    event.preventDefault();
+    const box = stage.getBoundingClientRect();
+    zoomAt(
+      Math.exp(-event.deltaY / 400),
+      (event.clientX - box.left) / box.width,
+      (event.clientY - box.top) / box.height,
+    );
+  },
+  { passive: false },
+);
 
 // Captured, so that a drag which ends outside the photo is no click on the backdrop.
 stage.addEventListener("pointerdown", (event) => stage.setPointerCapture(event.pointerId));
