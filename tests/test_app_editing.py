@@ -47,7 +47,7 @@ def test_the_app_leaves_the_results_that_predict_gives(ward):
         desk.settled()
         assert read_mask(ward / "masks/photos/3.png.tumor.png")[330, 480]
     by_app = rbkeras.load_results(ward)
-    assert verdicts(by_app)["Ali/left/2026-03-02"][-1] == [(1.9, 4.5)]
+    assert verdicts(by_app)["Ali/left/2026-03-02"][-1] == [(1.8, 4.5)]
     assert verdicts(by_app) == verdicts(rbkeras.predict(ward / "manifest.csv", ward))
     assert [entry["action"] for entry in history(ward)] == [
         "draw",

@@ -55,7 +55,7 @@ def test_nothing_is_pooled_unconfirmed_and_a_photo_comes_in_once(tmp_path, healt
             ("right", True),
         ]
         assert desk.get("list")["total"] == 0
-        assert "future" in confirm(desk, sitting, 409, exam="2999-01-01")["error"]
+        assert "future" in confirm(desk, sitting, 409, exam="2099-01-01")["error"]
         confirm(desk, sitting)
         confirm(desk, sitting, 404)
         desk.settled()
@@ -73,8 +73,8 @@ def test_nothing_is_pooled_unconfirmed_and_a_photo_comes_in_once(tmp_path, healt
 
 def test_dicom_tags_sort_and_her_word_outranks_their_side(tmp_path, healthy, sick):
     files = {
-        "a": write_dicom(tmp_path / "a", sick, StudyDate="20260302"),
-        "b": write_dicom(tmp_path / "b", healthy, StudyDate="20260302", PatientID="OTHER", StudyInstanceUID="1.2.4"),
+        "a": write_dicom(tmp_path / "a", healthy, StudyDate="20260302"),
+        "b": write_dicom(tmp_path / "b", sick, StudyDate="20260302", PatientID="OTHER", StudyInstanceUID="1.2.4"),
         "c": write_dicom(tmp_path / "c", drawn_eye(9).picture(), StudyDate="20260406", PatientName="Test^Z"),
     }
     with Desk(tmp_path / "study") as desk:

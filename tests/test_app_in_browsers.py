@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import socket
+import time
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -78,7 +79,8 @@ def test_a_clinic_day_from_the_export_to_an_amended_note(tmp_path, page, healthy
             cards.locator(".tile", has_text=name).click()
         cards.get_by_label("Move to").select_option("new")
         expect(cards).to_have_count(2)
-        cards.last.get_by_label("Child").fill("سارا")
+        cards.last.get_by_label("Child").fill("")
+        cards.last.get_by_label("Child").press_sequentially("سارا")
         for left in (1, 0):
             cards.last.get_by_role("button", name="Confirm 2 photos").click()
             expect(cards).to_have_count(left)
@@ -136,7 +138,8 @@ def test_a_clinic_day_from_the_export_to_an_amended_note(tmp_path, page, healthy
         assert hand.sizes()[0] == pytest.approx(small * 115 / 60, rel=0.1)
         hand.press("2")
         expect(page.locator(".grade")).to_contain_text("Scar")
-        hand.press("1", "o")
+        hand.press("1")
+        page.keyboard.press("o")
 
         left = page.locator(".eye[data-side=left]")
         left.get_by_label("Thickness of T1").fill("2,5")
@@ -151,7 +154,7 @@ def test_a_clinic_day_from_the_export_to_an_amended_note(tmp_path, page, healthy
         page.locator(".treatments [name=side]").select_option("left")
         page.get_by_role("button", name="Add").click()
         expect(page.locator(".paste")).to_contain_text("laser (left eye)")
-        page.get_by_label("Your name").fill("Signer")
+        page.get_by_label("Your name").press_sequentially("Signer")
         page.get_by_role("button", name="Sign the note").click()
         expect(page.locator(".heading .badge")).to_have_text("Signed")
         left.locator("[name=hyphema]").select_option("no")
@@ -275,7 +278,9 @@ def firefox(tmp_path):
     driver.timeout.implicit = 30
     driver.set_window_rect(width=1366, height=800)
     yield driver
+    profile = driver.instance.profile
     driver.cleanup()
+    profile.cleanup()
 
 
 def test_the_main_path_in_firefox(tmp_path, firefox, healthy):

@@ -97,7 +97,7 @@ def test_an_edit_that_labelme_saves_beside_the_photo_is_taken_in_once(study):
     assert len(load_dataset([study / "out"], (384, 288)).items[0].example.document.labels.named("tumor")) == 2
     results = rerun(study)
     assert (len(results.photos[0].tumors), "Took in the edit" in results.notes[0]) == (2, True)
-    edit(study, "delete", "tumor")
+    edit(study, "delete", shapes=[len(content["shapes"]) - 1])
     assert len(rerun(study).photos[0].tumors) == 1
 
 

@@ -26,7 +26,7 @@ def analyse_next(study: OpenStudy, incoming: Incoming) -> bool:
         folder.delete(set(discarded) - {name for arrival in arrivals for name in arrival.written})
         if unread:
             photos = [steps.read(source) for source in with_tags(incoming.source(unread))]
-            seen = {photo.side_seen for photo in photos} - {None}
+            seen = {photo.side_suggested for photo in photos} - {None}
             found = {
                 "analysed": True,
                 "digests": [photo.pixels or file_digest(photo.source.file) for photo in photos],

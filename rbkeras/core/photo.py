@@ -124,8 +124,12 @@ class Photo:
 
     @property
     def side_seen(self) -> Side | None:
+        return self.side_suggested if self.fovea_sure else None
+
+    @property
+    def side_suggested(self) -> Side | None:
         """The fovea lies towards the temple, about three disc diameters from the disc and level with it."""
-        if not (self.disc and self.fovea and self.fovea_sure):
+        if not (self.disc and self.fovea):
             return None
         across, down = (self.fovea.xy - self.disc.xy) / self.disc.diameter_px
         return ("right" if across < 0 else "left") if 1.5 < abs(across) < 6 and abs(down) < 0.7 * abs(across) else None

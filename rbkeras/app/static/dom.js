@@ -45,7 +45,8 @@ function update(node, wanted) {
   const { key: _key, value, ...props } = wanted.props;
   for (const name of new Set([...Object.keys(old), ...Object.keys(props)])) {
     if (name === "key" || name === "value" || old[name] === props[name]) continue;
-    if (name.startsWith("on")) node[name] = props[name];
+    // A handler that happens to return false would cancel its event, and swallow a key.
+    if (name.startsWith("on")) node[name] = (event) => void props[name]?.(event);
     else if (props[name] === false || props[name] == null) node.removeAttribute(name);
     else node.setAttribute(name, props[name] === true ? "" : props[name]);
   }

@@ -99,7 +99,7 @@ export function panelContent(editor, button) {
   const { photo } = editor.session;
   const setAside = async () =>
     (await saving(() => post("set-aside", { names: [photo.name] }), "The file is kept as a .bak.")) &&
-    editor.session.open(photo.name);
+    editor.session.open();
   return [
     h(
       "div.scrolls",

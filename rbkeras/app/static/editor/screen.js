@@ -175,7 +175,7 @@ export function editorScreen(element, status) {
   }
 
   return {
-    show: (name) => session.open(name),
+    show: session.open,
     onKey,
     close() {
       session.closed = true;

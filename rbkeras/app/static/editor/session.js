@@ -1,7 +1,7 @@
 // The photo in the editor, and the edits that are sent for it, one at a time, with undo and redo.
 
 import { address, get, post, request } from "../api.js";
-import { toPhoto } from "../places.js";
+import { currentPlace, toPhoto } from "../places.js";
 import { complain, hideToast, say } from "../toast.js";
 
 // Each step is a photo's name, and its revision before and after. They outlast a reload of this tab.
@@ -34,7 +34,8 @@ export class Session {
     return done;
   }
 
-  open = (name) => this.#inTurn(() => this.#load(name));
+  /** The photo that the address names once its turn has come: an earlier step may have moved on. */
+  open = () => this.#inTurn(() => this.closed || this.#load(currentPlace().name));
 
   /** The picture is at hand before anything is shown, so that outlines never lie over another photo. */
   async #load(name) {
