@@ -22,6 +22,7 @@ _HOMES = {
     "load_results": "io.results",
     "predict": "pipeline.predict",
     "segment": "pipeline.segment",
+    "timeline": "pipeline.timeline",
 }
 __all__ = list(_HOMES)
 
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from rbkeras.pipeline.label import label as label
     from rbkeras.pipeline.predict import predict as predict
     from rbkeras.pipeline.segment import segment as segment
+    from rbkeras.pipeline.timeline import timeline as timeline
 
 
 def __getattr__(name: str) -> Any:

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import socket
-import time
 from urllib.parse import urlsplit
 
 import numpy as np

@@ -1,20 +1,13 @@
 import json
 
-import cv2
 import numpy as np
 import pytest
 from helpers import run, write_photo
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 import rbkeras
-from rbkeras.core.geometry import VIEW_SIZE, caliper_px, outlines
 from rbkeras.drawing import tumors
-from rbkeras.drawing.cases import at_mm, drawn_eye, glance
-from rbkeras.drawing.scene import Kind
-from rbkeras.imaging.difference import reconcile
-from rbkeras.imaging.view import make_view
+from rbkeras.drawing.cases import drawn_eye, glance
 
 TUMOR = (-3.0, 2.5, 4.0)
 
@@ -58,9 +51,12 @@ def test_a_tumor_that_one_visit_s_outlines_miss_is_neither_new_nor_gone(tmp_path
 def test_earlier_results_compare_and_the_slider_moves(tmp_path, page):
     before, after, out = visits(tmp_path, [TUMOR], [TUMOR])
     rbkeras.predict(before, tmp_path / "stored")
-    assert "no change beyond" in run("compare", tmp_path / "stored", after, "--out", out).stdout
+    assert "Stable: T1" in run("compare", tmp_path / "stored", after, "--out", out).stdout
     page.goto((out / "report.html").as_uri())
-    page.locator("input[type=range]").fill("20")
+    box = page.locator(".slider").bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 50)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] / 5, box["y"] + 80)
     expect(page.locator(".slider img + img")).to_have_css("clip-path", "inset(0px 0px 0px 20%)")
     expect(page.get_by_alt_text("Change map")).to_be_visible()
 
@@ -77,39 +73,38 @@ def test_visits_that_cannot_be_compared_still_show_their_findings(tmp_path, name
     assert (tmp_path / "out/report.html").read_text().count('<svg class="photo') == 2
 
 
-def calcified_eye(zoom, margin_mm=0.0):
-    """One knobbly tumor, magnified about its centre, and perhaps with new tissue on one side."""
-    scene, eye = drawn_eye(4), drawn_eye(4)
-    centre = at_mm(scene, -3.0, 2.0)
-    tumors.calcified(np.random.default_rng(1), scene, centre, 2 * scene.px_per_mm)
-    if margin_mm:
-        radius_px = margin_mm * eye.px_per_mm
-        tumors.dome(np.random.default_rng(1), eye, at_mm(eye, -1.0, 2.0), radius_px, translucent=False, plain=True)
-    matrix = cv2.getRotationMatrix2D(tuple(centre), 0, zoom)
-    heap = cv2.warpAffine((scene.kinds == Kind.TUMOR).astype(np.uint8), matrix, VIEW_SIZE)
-    picture = np.where(heap[..., None], cv2.warpAffine(scene.picture(), matrix, VIEW_SIZE), eye.picture())
-    return picture, outlines(heap | (eye.kinds == Kind.TUMOR))[0].astype(np.float32)
+@pytest.mark.parametrize(
+    ("second", "cause"),
+    [("ali/2026-02-01/OD/1.png", "2 exams"), ("sara/2026-01-05/OD/1.png", "2 children")],
+)
+def test_a_visit_of_two_exams_or_two_children_is_refused_before_any_work(tmp_path, sick, second, cause):
+    for path in ("before/ali/2026-01-05/OD/1.png", f"before/{second}", "after/OD_1.png"):
+        write_photo(tmp_path / path, sick)
+    with pytest.raises(rbkeras.RbkerasError, match=cause):
+        rbkeras.compare(tmp_path / "before", tmp_path / "after", tmp_path / "out")
+    assert not (tmp_path / "out").exists()
 
 
-@settings(max_examples=8)
-@given(st.floats(0.7, 0.8) | st.floats(1.22, 1.5))
-def test_a_change_in_size_shows_though_the_outline_misses_it(zoom):
-    (before, outline), (after, _) = calcified_eye(1), calcified_eye(zoom)
-    found = reconcile(outline, outline, before, after, make_view(before).field)
-    assert (found.zoom, found.alike) == (pytest.approx(zoom, abs=0.04), False)
-
-
-def test_a_slip_of_the_outline_is_no_change():
-    picture, outline = calcified_eye(1)
-    found = reconcile(outline, calcified_eye(1.3)[1], picture, picture, make_view(picture).field)
-    assert (found.zoom, found.alike) == (None, True)
-    assert caliper_px(found.outline) == pytest.approx(caliper_px(outline), rel=0.04)
-
-
-def test_growth_at_the_margin_of_an_unchanged_core_is_growth():
-    (before, old), (after, new) = calcified_eye(1), calcified_eye(1, margin_mm=1.5)
-    found = reconcile(old, new, before, after, make_view(before).field)
-    assert found.zoom is None
-    assert caliper_px(found.outline) == pytest.approx(caliper_px(new), rel=0.03)
-    assert cv2.contourArea(found.outline) == pytest.approx(cv2.contourArea(new), rel=0.05)
-    assert cv2.contourArea(new) > 1.2 * cv2.contourArea(old)
+def test_each_eye_stands_alone_and_one_that_does_not_align_comes_first(tmp_path, healthy):
+    filled = [drawn_eye(seed) for seed in (7, 8)]
+    for number, scene in enumerate(filled):
+        tumors.filling(np.random.default_rng(2 + number), scene)
+        write_photo(tmp_path / f"after/2026-01-05/ali/OS/{number}.png", scene.picture())
+    write_photo(tmp_path / "before/2026-03-05/ali/OS/1.png", healthy[:, ::-1].copy())
+    write_photo(tmp_path / "before/2026-03-05/ali/OD/1.png", drawn_eye(4, [TUMOR]).picture())
+    write_photo(tmp_path / "after/2026-01-05/ali/OD/1.png", glance(drawn_eye(4, [TUMOR]), 0.1))
+    said = run("compare", tmp_path / "before", tmp_path / "after", "--out", tmp_path / "out", status=2).stdout
+    assert (
+        said.index("dates run backwards")
+        < said.index("Left eye (OS): The photos do not align")
+        < said.index("Right eye")
+    )
+    content = json.loads((tmp_path / "out/compare.json").read_text())
+    assert [(e["side"], e["aligned"], e["worsened"]) for e in content["eyes"]] == [
+        ("left", False, True),
+        ("right", True, False),
+    ]
+    assert [(t["side"], t["name"], t["change"]) for t in content["tumors"]] == [
+        ("left", "T1", "cannot tell"),
+        ("right", "T1", "stable"),
+    ]

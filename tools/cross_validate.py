@@ -106,7 +106,7 @@ def measure(data: Path, work: Path, bundles: Mapping[str, Bundle]) -> dict[str, 
         "captions": probes.captions(cases),
         "lenses": probes.lenses(patients),
         "stability": probes.stability(patients),
-        "visits": visits.measure(patients, work),
+        "visits": visits.measure(patients),
     }
 
 

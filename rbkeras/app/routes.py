@@ -1,5 +1,7 @@
 """The addresses under one study."""
 
+import base64
+import hashlib
 from collections.abc import Callable
 from typing import Literal, TypeVar
 
@@ -7,7 +9,7 @@ import numpy as np
 from flask import Blueprint, Response, g, request, send_file
 from pydantic import BaseModel
 
-from rbkeras.app import rows, signing, tumor_forms
+from rbkeras.app import alignment, rows, signing, tumor_forms
 from rbkeras.app.arrivals import import_page
 from rbkeras.app.clinic import Clinic
 from rbkeras.app.editor import NoSuchThing
@@ -20,6 +22,7 @@ from rbkeras.core.geometry import VIEW_SIZE
 from rbkeras.core.source import Side
 from rbkeras.io.layout import NOTES_FOLDER
 from rbkeras.io.photos import read_photo
+from rbkeras.report.child import child_page, children_of
 from rbkeras.report.page import render
 
 routes = Blueprint("study", __name__)
@@ -123,7 +126,7 @@ def outlined() -> Response:
         record = study.results.photos.get(request.args["name"])
     if not (record and record.findings and stored_view(study.folder, record.pictures.get("view"))):
         return picture()
-    return Response(render("outlined.svg", photo=record, folder=study.folder), mimetype="image/svg+xml")
+    return Response(render("outlined.svg", photo=record, folder=study.folder, line_px=7), mimetype="image/svg+xml")
 
 
 @action("/edit", Edit)
@@ -158,6 +161,33 @@ def _finding(given: Finding) -> None:
 def _stray_marks(given: Names) -> None:
     for eye in given.names:
         tumor_forms.remove_stray_marks(clinic().study, eye)
+
+
+@action("/align", alignment.Points)
+def _align(given: alignment.Points) -> None:
+    alignment.pin(clinic().study, given)
+
+
+@action("/align/remove", Names)
+def _unpin(given: Names) -> None:
+    alignment.unpin(clinic().study, given.names)
+
+
+@routes.get("/child.html")
+def child() -> Response:
+    study, name = clinic().study, request.args["name"].casefold()
+    with study.lock:
+        eyes = [eye for eye in study.results.eyes.values() if (eye.child or "").casefold() == name]
+        photos = {photo: study.results.photos[photo] for eye in eyes for photo in eye.photos}
+        treatments, drawn = study.files.treatments_of(name), study.results.heading.drawn
+    if not (found := children_of(eyes)):
+        raise NoSuchThing("This study has no dated exam of that child.")
+    response = Response(child_page(found[0], photos, study.folder, treatments, drawn), mimetype="text/html")
+    # It is the page that `timeline` writes, with its styles and pictures in it. Only its own script may run.
+    script = base64.b64encode(hashlib.sha256(render("slider.js")).digest()).decode()
+    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{script}'"
+    response.headers["Content-Security-Policy"] = f"{policy}; frame-ancestors 'self'"
+    return response
 
 
 @action("/move", Identity)

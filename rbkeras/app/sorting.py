@@ -11,12 +11,6 @@ from rbkeras.io.paths import UUID, child_in, side_in
 from rbkeras.io.photos import is_dicom
 from rbkeras.io.words import side_named
 
-# Parts of a path that name a visit or a part of the retina, and so no child.
-_NO_CHILD = re.compile(
-    r"(visit|exam|eua|session|week|day)?[\s_-]*\d{0,3}|((macula|nasal|temporal|superior|inferior|disc|posterior|pole)[\s_-]*)+",
-    re.IGNORECASE,
-)
-
 
 @dataclass(frozen=True)
 class Suggestion:
@@ -61,7 +55,7 @@ def _child_in_tags(source: Source, children: Collection[str]) -> str:
 def _child_in_path(path: PurePosixPath) -> str:
     def named(part: str) -> str:
         child = child_in(part) or ""
-        return "" if _NO_CHILD.fullmatch(child) else child
+        return "" if re.fullmatch(r"(visit|exam|eua|session|week|day)?[\s_-]*\d{0,3}", child, re.IGNORECASE) else child
 
     in_name = named(re.sub(r"[\s_.#(-]+\d{1,4}\)?$", "", dates.without_dates(path.stem).strip()))
     in_folder = next(filter(None, map(named, reversed(path.parent.parts))), "")

@@ -37,7 +37,8 @@ def visit_state(study: OpenStudy, visit: Visit, photos: list[PhotoState], may_be
 
 
 def eye_line(study: OpenStudy, eye: EyeResult) -> Json:
-    line = {"id": eye.id, "side": eye.side, "given_group": eye.given_group, "side_warning": eye.side_warning}
+    line: Json = {"id": eye.id, "side": eye.side, "given_group": eye.given_group, "side_warning": eye.side_warning}
+    line |= {"worsened": bool(eye.since and eye.since.worsened)}
     if study.results.are_drafts and not eye.tumors:  # a mixture that finds nothing has not cleared the eye
         return line | {"verdict": "Draft", "triage": None, "rule": "No tumor is outlined." * bool(eye.rule)}
     return line | {"verdict": verdict_text(eye), "triage": eye.triage, "rule": sentence(eye.rule)}

@@ -6,6 +6,7 @@ from typing import TypeVar
 from rbkeras.app.rows import changing, current_eye, typed
 from rbkeras.app.summaries import Json
 from rbkeras.clinical.marks import marked_tumor
+from rbkeras.clinical.track import NEW
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.lesion import Mark
 from rbkeras.imaging.outline_edits import inside
@@ -31,6 +32,12 @@ def set_mark(study: OpenStudy, eye_id: str, tumor: str, diameter: str, column: s
         sighting = next((each for each in eye.tumors if each.size.name == tumor), None)
         if sighting is None or f"{sighting.size.diameter_mm:.1f}" != diameter.removeprefix("≥ ").split(" ")[0]:
             raise ChangedElsewhere("This tumor was changed elsewhere. It is shown afresh.")
+        if (
+            column == "name"
+            and value not in ("", NEW)
+            and any(t.linked_to == value for t in eye.tumors if t is not sighting)
+        ):
+            raise RbkerasError(f"You have linked another tumor of this exam to {value}. Change that first.")
         marks = [(photo.pixels, mark) for photo, mark, name in _marks(study, eye) if name == tumor]
         listed = zip(sheet.rows, sheet.parsed(parse_mark), strict=True)
         if not (rows := [row for row, mark in listed if (pixels_in(row), mark) in marks]):

@@ -4,12 +4,15 @@ from rbkeras.app.editor import NoSuchThing
 from rbkeras.app.rows import finding_cells
 from rbkeras.app.summaries import TO_REVIEW, Json, eye_summary, photo_state, visit_heading, visit_state
 from rbkeras.app.tumor_forms import stray_marks
+from rbkeras.clinical.course import courses
 from rbkeras.io.layout import PHOTOS_FOLDER
+from rbkeras.io.results import to_plain
 from rbkeras.io.schema import EyeResult
 from rbkeras.io.visits import Visit
 from rbkeras.pipeline.note import content_digest, faults, note_of, signed_notes
 from rbkeras.pipeline.open_study import OpenStudy
 from rbkeras.report.note import note_text
+from rbkeras.report.wording import place_text
 
 
 def current_visit(study: OpenStudy, key: str) -> Visit:
@@ -31,6 +34,7 @@ def visit_page(study: OpenStudy, visit: Visit) -> Json:
     return visit_heading(visit) | {
         "state": visit_state(study, visit, states),
         "to_review": sum(state in TO_REVIEW for state in states),
+        "has_course": any(eye.child and eye.day for eye in visit.eyes),
         "identified": all(eye.patient and eye.exam and eye.side for eye in visit.eyes),
         "eyes": [_eye(study, eye) for eye in visit.eyes],
         "exams": [visit_heading(other) for other in sorted(others, key=lambda other: other.exam or "")],
@@ -46,6 +50,22 @@ def _eye(study: OpenStudy, eye: EyeResult) -> Json:
     summary = eye_summary(study, eye)
     for row, tumor in zip(summary["tumors"], eye.tumors, strict=True):
         row |= {"id": tumor.size.name, "thickness_mm": row["thickness"], "regression_type": row["regression"][:1]}
+        row |= {"linked_to": tumor.linked_to or "", "place": place_text(eye, tumor.size.name)}
     for line in summary["photos"]:
         line["imported"] = (study.results.photos[line["name"]].file or "").startswith(f"{PHOTOS_FOLDER}/")
+    course = next((own for own in courses(study.regrading.with_courses([eye])) if eye in own), [eye])
+    earlier = course[: course.index(eye)]
+    names = {tumor.size.name for exam in earlier for tumor in exam.tumors}
+    summary |= {
+        "since": eye.since and to_plain(eye.since),
+        "earlier_tumors": sorted(names, key=lambda name: int(name[1:] or 0)),
+        "earlier_photos": [
+            {"name": name, "exam": exam.day}
+            for exam in earlier[::-1]
+            for name in exam.photos
+            if study.results.photos[name].findings
+        ],
+        "own_photos": [{"name": name, "exam": eye.day} for name in eye.photos if study.results.photos[name].findings],
+        "has_pins": any(study.results.photos[name].pins for name in eye.photos),
+    }
     return summary | {"group": eye.group, "cells": finding_cells(eye), "stray_marks": stray_marks(study, eye)}

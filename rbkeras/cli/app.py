@@ -11,7 +11,7 @@ from typer import Argument, Option
 from rbkeras import __version__
 from rbkeras.cli import train
 from rbkeras.cli.console import finish, job, progress_bar, say, show_table
-from rbkeras.cli.options import Anonymize, Browser, FieldMm, Models, Out, Photos, Port, Server
+from rbkeras.cli.options import Anonymize, Browser, EyePerFolder, FieldMm, Models, Out, Photos, Port, Server
 from rbkeras.core.settings import FIELD_MM, Settings
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -44,7 +44,7 @@ def predict(
     ] = "rules",
     field_mm: FieldMm = FIELD_MM,
     mm_per_px: Annotated[float | None, Option(help="A known scale, for every photo.")] = None,
-    eye_per_folder: Annotated[bool, Option("--eye-per-folder", help="Each folder holds one eye at one exam.")] = False,
+    eye_per_folder: EyePerFolder = False,
     server: Server = None,
     anonymize: Anonymize = False,
 ) -> None:
@@ -196,18 +196,56 @@ def compare(
     """Say what changed between two visits of one child."""
     with progress_bar() as progress:
         from rbkeras.pipeline.compare import compare as run
+        from rbkeras.report.wording import eye_title
 
         comparison = run(
             before, after, out, models=models, settings=Settings(field_mm), anonymize=anonymize, progress=progress
         )
-    if comparison.tumors:
-        show_table(
-            ["Tumor", "Change", "Detail"], [[str(n), t.change, t.text] for n, t in enumerate(comparison.tumors, 1)]
-        )
-    for note in filter(None, (comparison.reason, *comparison.notes)):
+    for note in (*comparison.notes, *filter(None, [comparison.reason] * (not comparison.eyes))):
         say(note)
+    for eye in comparison.eyes:
+        say(f"{eye_title(eye.side)}: {eye.text}")
+        if rows := [[t.name, t.change, t.text] for t in comparison.tumors if t.side == eye.side]:
+            show_table(["Tumor", "Change", "Detail"], rows)
+        for other in eye.others:
+            say(f"{other.text}.")
     say(f"See {out / 'report.html'}")
     raise typer.Exit(2 if not comparison.aligned else 0 if comparison.all_read else 1)
+
+
+@app.command()
+def timeline(
+    photos: Annotated[
+        list[Path], Argument(metavar="PHOTOS...", help="Photos, a manifest, or a study.", readable=False)
+    ],
+    out: Out,
+    models: Models = None,
+    field_mm: FieldMm = FIELD_MM,
+    eye_per_folder: EyePerFolder = False,
+    anonymize: Anonymize = False,
+) -> None:
+    """Follow each child's tumors over all dated exams."""
+    with progress_bar() as progress:
+        from rbkeras.pipeline.timeline import timeline as run
+        from rbkeras.report.wording import eye_title
+
+        settings = Settings(field_mm, eye_per_folder=eye_per_folder)
+        found = run(photos, out, models=models, settings=settings, anonymize=anonymize, progress=progress)
+    rows = [
+        [
+            child.name,
+            eye_title(own[-1].side),
+            str(len(own)),
+            own[-1].since.text if own[-1].since else "One exam so far.",
+        ]
+        for child in found.children
+        for own in child.eyes
+    ]
+    show_table(["Child", "Eye", "Exams", "Since the last exam"], rows)
+    for note in found.notes:
+        say(note)
+    say(f"See {out / 'timeline.html'}")
+    raise typer.Exit(0 if found.results.all_read else 1)
 
 
 @app.command()

@@ -17,3 +17,4 @@ Anonymize = Annotated[bool, Option("--anonymize", help="Replace file and eye nam
 FieldMm = Annotated[float, Option(help="The field's width, for photos without an optic disc.")]
 Port = Annotated[int | None, Option(min=0, max=65535, help="By default 8731 if that is free; 0 takes any free port.")]
 Browser = Annotated[bool, Option(help="Open the page in a browser.")]
+EyePerFolder = Annotated[bool, Option("--eye-per-folder", help="Each folder holds one eye at one exam.")]

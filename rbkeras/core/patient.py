@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from rbkeras.core.course import Chart, Since
 from rbkeras.core.lesion import Lesion, Mark
 from rbkeras.core.photo import Finding, Grade, Photo
 from rbkeras.core.source import Side, Source
@@ -39,6 +40,7 @@ class Assessment:
     retina_seen_mm2: float | None = None
     not_assessed: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    chart: Chart | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class Exam:
     child: str | None = None  # shared by the exams that are known to be one child's
     day: str | None = None  # as 2026-01-25
     assessment: Assessment | None = None  # from grade_exam
+    since: Since | None = None  # from the tracker
     montage: str | None = None
 
     @property

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from rbkeras.core.classes import LESION_LABELS, SEED_LABELS
+from rbkeras.core.course import Bearing, Pins
 from rbkeras.core.geometry import Array, Box, Circle, Placement, Point
 from rbkeras.core.lesion import Lesion, Mark
 from rbkeras.core.source import Side, Source
@@ -84,6 +85,7 @@ class Photo:
     correction: str | None = None  # its file, as seen from the output folder
     correction_digest: str | None = None
     marks: tuple[Mark, ...] = ()
+    pins: tuple[Pins, ...] = ()
 
     # From grade_exam.
     scale: Scale | None = None
@@ -91,6 +93,8 @@ class Photo:
     finding: Finding | None = None
     grade: Grade | None = None
     features: dict[str, float | None] = field(default_factory=dict)
+
+    bearing: Bearing | None = None  # from the tracker
 
     # The files that were written for it, within the output folder.
     masks: dict[str, str] = field(default_factory=dict)

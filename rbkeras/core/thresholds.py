@@ -21,4 +21,4 @@ class Thresholds:
     vessel: float = 0.5
     blood: float = 0.5
     edge_error: float = 1.0  # turns the softness of a tumor's edge into the error of its diameter
-    repeatability: float = 0.15  # the share by which an unchanged tumor's diameter may seem to change; not fitted
+    repeatability: float = 0.15  # the share by which an unchanged tumor's size may seem to change

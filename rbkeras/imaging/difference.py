@@ -1,4 +1,4 @@
-"""Telling a change in a tumor from a change in how it was outlined."""
+"""Telling a change in a tumor from a change in how it was outlined, by the pictures themselves."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,103 +10,174 @@ from rbkeras.core.geometry import (
     VIEW_SIZE,
     Array,
     Circle,
+    above,
     all_filled,
-    filled,
+    caliper_px,
     lit_part,
     outlines,
     resized,
     round_kernel,
+    square_kernel,
 )
-from rbkeras.imaging.texture import FINE, texture_of
+from rbkeras.imaging.alignment import Alignment, Picture
+from rbkeras.imaging.pattern import Match, Pattern
+from rbkeras.imaging.regions import Blob, keep
+from rbkeras.imaging.texture import Texture, texture_of
 
-_SAME_TEXTURE = 0.3  # correlation, within a square
-_SQUARE_PX = 41
-_SAME_LEVEL = 0.35  # of the way from the retina's brightness to the tumor's
-_ALIKE = 0.45  # correlation, over the whole tumor
-_CLEARLY_BETTER = 0.2
-_VERY_ALIKE = 0.8
-_NEAR_PX = 3  # of the texture; what registration leaves
-_ZOOMS = 1.04 ** np.arange(-12, 15)
+# Correlations: the tumor is recognised, a new size of it is believed, and no other size need be tried.
+_ALIKE, _CREDIBLE, _VERY_ALIKE = 0.42, 0.5, 0.8
+_BETTER = 0.08  # by which another size must match better than the same one
+_DEPTHS = (0.0, 0.25, 0.5)  # an outline may hold a ring of scar, so its inner parts are matched as well
+_FLOOR, _BRIGHTER = 20, 0.12  # added to a level before its logarithm is taken; and a step in that logarithm
+_NOISE = 0.03  # in that logarithm
+_SHRINK, _SPOT_RADII_PX = 4, np.array([20, 27, 35, 46])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class Patch:
+    """The widest round piece of a change at the edge, in the earlier view."""
+
+    x: float = 0.0
+    y: float = 0.0
+    width_px: float = 0.0
+    contrast: float = 0.0  # of a spot's edge, over what is usual around this tumor
+    outlined: float = 1.0  # the share of it that the later outline holds
+
+
+@dataclass(frozen=True)
 class Difference:
-    """`outline` is the later one, less its departures from the earlier where both pictures show the same tissue."""
+    """The ratios are of the later size to the earlier one, both taken in the earlier view."""
 
-    outline: Array
-    alike: bool
-    zoom: float | None  # where the later picture shows the same tumor at another size, whatever was outlined
-
-
-def likeness(outline: Array, picture: Array, other: Array, field: Circle) -> float:
-    """How well what is outlined in one picture shows in another, which has been aligned to it."""
-    own, theirs = (texture_of(rgb, field).detail for rgb in (picture, other))
-    return _match_in_place(filled(outline, VIEW_SIZE), own, theirs)
+    diameter_ratio: float
+    area_ratio: float
+    alike: bool  # its pattern is recognised, at the same size or another
+    by_pattern: bool  # the ratios are the pattern's own, and so hold even where a photo's edge cuts the tumor
+    gained: Patch = Patch()
+    lost: Patch = Patch()
+    spot: Patch = Patch()
 
 
-def reconcile(
-    old: Array, new: Array, before: Array, after: Array, field: Circle, scars: Sequence[Array] = ()
-) -> Difference:
-    """All is in the earlier view, to which `new` and `after` have been aligned. `scars` are those of both visits."""
-    details = [texture_of(rgb, field).detail for rgb in (before, after)]
-    was, now = filled(old, VIEW_SIZE), filled(new, VIEW_SIZE)
-    same = _same_tissue(was, now, all_filled(scars, VIEW_SIZE), [before, after], details)
-    settled = cv2.morphologyEx(np.where(same, was, now), cv2.MORPH_OPEN, round_kernel(5))
+class Pair:
+    """An earlier picture, and a later one carried into its view."""
 
-    matches = _matches(was, details[0], details[1], _ZOOMS)
-    unzoomed = matches[np.abs(_ZOOMS - 1) < 0.05].max()  # registration leaves this much
-    zoomed = matches.max() > max(_ALIKE, unzoomed + _CLEARLY_BETTER)
-    weights = np.maximum(matches - 0.9 * matches.max(), 0)
-    zoom = float(np.average(_ZOOMS, weights=weights)) if zoomed else None
-    # Setting much of the later outline aside is good news, which takes more proof.
-    much = cv2.countNonZero(now & ~settled) > 0.25 * cv2.countNonZero(settled)
-    alike = (
-        unzoomed > _ALIKE and not zoomed and (not much or _match_in_place(now, details[1], details[0]) > _VERY_ALIKE)
-    )
-    return Difference(next(iter(outlines(settled)), new).astype(np.float32), bool(alike), zoom)
+    def __init__(self, before: Picture, after: Picture, alignment: Alignment) -> None:
+        self._before, self._after, self._alignment = before, after, alignment
+        self._back = alignment.warp.reversed()
+        self._rgb = self._back.image(after.rgb, VIEW_SIZE)
+        self._texture = texture_of(self._rgb, before.field)
+
+    def likeness(self, outline: Array, is_later: bool) -> float:
+        """How well what is outlined in one picture shows at its place in the other."""
+        mask = all_filled([self._back(outline) if is_later else outline], VIEW_SIZE)
+        own, other = self._textures(is_later)
+        return Pattern(mask, own.detail, other.detail, other.mask, self._reach_px(mask)).unchanged().correlation
+
+    def difference(self, old: Sequence[Array], new: Sequence[Array], by_outlines: bool = False) -> Difference:
+        """Each outline is in its own view. `by_outlines` takes both as they are."""
+        was, now = all_filled(old, VIEW_SIZE), all_filled(map(self._back, new), VIEW_SIZE)
+        if by_outlines:
+            shared = lit_part(self._before.rgb, 4, 3) & lit_part(self._rgb, 4, 3)
+            later = [self._back(outline) for outline in new]
+            return Difference(
+                *_ratios(old, later), True, False, _widest(now & ~was & shared), _widest(was & ~now & shared)
+            )
+        matches = [*self._matches(was, is_later=False), *self._matches(now, is_later=True)]
+        resizing = [best for best, same in matches if best.correlation >= max(_CREDIBLE, same.correlation + _BETTER)]
+        resized_to = max(resizing, key=lambda match: match.correlation * (abs(np.log(match.zoom)) > 0.1), default=None)
+        whole = max((best for best, _ in matches[:: len(_DEPTHS)]), key=lambda match: match.correlation)
+        alike = whole.correlation >= _ALIKE
+        # A small change of size is the lens's, and is taken out before the pixels are compared.
+        local = whole.matrix if alike and abs(np.log(whole.zoom)) < 0.1 else np.eye(2, 3)
+        gained, lost, spot = self._at_the_edge(was, now, local)
+        patches = _widest(gained), _widest(lost), spot
+        if resized_to and abs(np.log(resized_to.zoom)) > 0.1:
+            diameter, _ = _ratios(old, list(map(resized_to, old)))
+            return Difference(diameter, resized_to.zoom**2, True, True, *patches)
+        if not alike:
+            return Difference(*_ratios(old, [self._back(outline) for outline in new]), False, False, *patches)
+        diameter, area = _ratios(outlines(was), outlines((was | gained) & ~lost) or old)
+        return Difference(diameter * whole.zoom, area * whole.zoom**2, True, False, *patches)
+
+    def _textures(self, is_later: bool) -> tuple[Texture, Texture]:
+        return (self._texture, self._before.whole) if is_later else (self._before.whole, self._texture)
+
+    def _reach_px(self, mask: Array) -> float:
+        left, top, width, height = cv2.boundingRect(mask)
+        return 1.5 * self._alignment.error_px(np.array([left + width / 2, top + height / 2]))
+
+    def _matches(self, mask: Array, is_later: bool) -> list[tuple[Match, Match]]:
+        """For each depth, the best match and that at the same size. Both run from the earlier picture."""
+        own, other = self._textures(is_later)
+        depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
+        reach_px, found = max(self._reach_px(mask), float(depth.max()) / 2), []
+        for share in _DEPTHS:
+            pattern = Pattern(above(depth, share * depth.max()), own.detail, other.detail, other.mask, reach_px)
+            same = pattern.unchanged()
+            best = same if same.correlation >= _VERY_ALIKE else max(same, pattern.best(), key=lambda m: m.correlation)
+            found.append((best.reversed(), same.reversed()) if is_later else (best, same))
+        return found
+
+    def _at_the_edge(self, was: Array, now: Array, local: Array) -> tuple[Array, Array, Patch]:
+        """What the later outline rightly gains and loses, and the plainest new round spot."""
+
+        def moved(image: Array) -> Array:
+            return cv2.warpAffine(image, local, VIEW_SIZE, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+
+        now, rgb = above(moved(now), 127), moved(self._rgb)
+        shared = lit_part(self._before.rgb, 4, 10) & lit_part(rgb, 4, 10)
+        brighter = np.log(rgb + np.float32(_FLOOR)) - np.log(self._before.rgb + np.float32(_FLOOR))
+        grey, core = cv2.transform(brighter, np.full((1, 3), 1 / 3)), was & now & shared
+        gained = _confirmed(now & ~was & shared, shared & ~(was | now), core, grey)
+        lost = _confirmed(was & ~now & shared, shared & ~(was | now), core, -grey)
+        return gained, lost, _new_spot(brighter, shared, was | now, now)
 
 
-def _same_tissue(was: Array, now: Array, scar: Array, pictures: list[Array], details: list[Array]) -> Array:
-    """Judged in small squares, as one departure may hold both real change and a slip of the outline."""
+def _confirmed(departures: Array, retina: Array, core: Array, brighter: Array) -> Array:
+    """The departures from an outline that have brightened, against both the retina beside them and the tumor.
 
-    def nearby(image: Array) -> Array:
-        return cv2.blur(image, (_SQUARE_PX, _SQUARE_PX))
+    The lighting differs too much between photos for more than such a local contrast to count.
+    """
 
-    around = cv2.dilate(was | now, round_kernel(31)) & ~(was | now)
-    earlier, later = (_level(rgb, was & now, around) for rgb in pictures)
-    first, second = (resized(detail, VIEW_SIZE) for detail in details)
-    correlation = nearby(first * second) / np.sqrt(np.maximum(nearby(first**2) * nearby(second**2), 1e-6))
-    as_bright = (np.abs(nearby(earlier - later)) < _SAME_LEVEL) | (scar > 0)  # a scar is as bright as a tumor
-    unseen = lit_part(pictures[0], 4, 0) == 0
-    return np.asarray(((correlation > _SAME_TEXTURE) & as_bright) | unseen)
+    def has_brightened(blob: Blob) -> bool:
+        own = np.zeros_like(departures)
+        blob.paint(own)
+        near = cv2.dilate(own, square_kernel(25))
+        beside = [cv2.mean(brighter, near & other)[0] for other in (retina, core) if cv2.hasNonZero(near & other)]
+        return bool(beside) and blob.mean(brighter) - max(beside) > _BRIGHTER
 
-
-def _level(rgb: Array, tumor: Array, around: Array) -> Array:
-    """0 at the brightness of the retina around, and 1 at the tumor's."""
-    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    high, low = (cv2.mean(grey, where & cv2.compare(grey, 4, cv2.CMP_GT))[0] for where in (tumor, around))
-    return (grey - np.float32(low)) / np.float32(max(high - low, 10))
+    return keep(cv2.morphologyEx(departures, cv2.MORPH_OPEN, round_kernel(9)), has_brightened)
 
 
-def _match_in_place(mask: Array, own: Array, theirs: Array) -> float:
-    return float(_matches(mask, own, theirs, np.ones(1), _NEAR_PX)[0])
+def _new_spot(brighter: Array, shared: Array, tumor: Array, now: Array) -> Patch:
+    """A nodule has an edge nearly all round that the earlier picture lacks, whether or not it was outlined."""
+    size = (VIEW_SIZE[0] // _SHRINK, VIEW_SIZE[1] // _SHRINK)
+    small, seen = cv2.GaussianBlur(resized(brighter, size), (0, 0), 0.8), resized(shared, size) == 255
+    from_tumor = cv2.distanceTransform(~above(resized(tumor, size), 127), cv2.DIST_L2, 3)
+    best = Patch()
+    for radius in _SPOT_RADII_PX / _SHRINK:
+        steps = []
+        for towards in Circle(0, 0, 2).outline(12):
+            inner, outer = (tuple(-np.round(towards * (radius + side)).astype(int)[::-1]) for side in (-2, 2))
+            step = np.roll(small, inner, (0, 1)) - np.roll(small, outer, (0, 1))
+            both_seen = np.roll(seen, inner, (0, 1)) & np.roll(seen, outer, (0, 1))
+            steps.append(np.sqrt(cv2.transform(step**2, np.full((1, 3), 1 / 3))) * both_seen)
+        edges, near = np.partition(steps, 3, axis=0)[3], (from_tumor <= radius) & seen
+        usual = np.percentile(edges[near], 75) if near.any() else 0.0
+        _, contrast, _, place = cv2.minMaxLoc(edges * near / (usual + _NOISE))
+        if contrast > best.contrast:
+            spot = Circle.around((np.array(place) + 0.5) * _SHRINK, 2 * radius * _SHRINK)
+            outlined = cv2.mean(now, spot.mask(VIEW_SIZE))[0] / 255
+            best = Patch(spot.x, spot.y, spot.diameter_px, round(contrast, 3), round(outlined, 2))
+    return best
 
 
-def _matches(mask: Array, before: Array, after: Array, zooms: Array, reach: int = 0) -> Array:
-    """For each zoom, the best correlation of the tumor's edge and pattern with the later picture near it."""
-    tumor = cv2.dilate(resized(mask, FINE), round_kernel(7)) > 0
-    left, top, width, height = cv2.boundingRect(tumor.astype(np.uint8))
-    if not width:
-        return np.zeros_like(zooms)
-    window, reach = np.s_[top : top + height, left : left + width], reach or max(6, max(width, height) // 4)
-    inside = tumor[window].astype(np.float32)
-    pattern, size = before[window] * inside, (width + 2 * reach, height + 2 * reach)
-    middle = np.array([left + width / 2, top + height / 2])
+def _ratios(old: Sequence[Array], new: Sequence[Array]) -> tuple[float, float]:
+    def area(listed: Sequence[Array]) -> float:
+        return max(1.0, sum(cv2.contourArea(outline.astype(np.float32)) for outline in listed))
 
-    def best(zoom: float) -> float:
-        matrix = np.column_stack([zoom * np.eye(2), middle - zoom * np.array(size) / 2])
-        later = cv2.warpAffine(after, matrix, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-        energy = cv2.matchTemplate(later**2, inside, cv2.TM_CCORR) * (pattern**2).sum()
-        return float((cv2.matchTemplate(later, pattern, cv2.TM_CCORR) / np.sqrt(np.maximum(energy, 1.0))).max())
+    return caliper_px(np.concatenate(new)) / max(1.0, caliper_px(np.concatenate(old))), area(new) / area(old)
 
-    return np.array([best(zoom) for zoom in zooms])
+
+def _widest(mask: Array) -> Patch:
+    _, depth, _, (x, y) = cv2.minMaxLoc(cv2.distanceTransform(mask, cv2.DIST_L2, 5))
+    return Patch(x, y, round(2 * depth, 1))

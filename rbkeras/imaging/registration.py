@@ -33,10 +33,6 @@ def align(start: Texture, end: Texture) -> tuple[Rotation, float]:
         best = max(best, (rotation, evidence), key=lambda found: found[1])
         if evidence >= 2 * MIN_EVIDENCE:
             break
-    # A tumor that has grown misleads the search, and the retina around it may still align.
-    if best[1] < MIN_EVIDENCE and (start.bare or end.bare):
-        bare = align(start.bare or start, end.bare or end)
-        return max(best, bare, key=lambda found: found[1])
     return best
 
 
@@ -89,6 +85,12 @@ def _guesses(start: Texture, end: Texture) -> list[Array]:
 
 def _refine(start: Texture, end: Texture, rotation: Rotation) -> tuple[Rotation, float]:
     """A better rotation, and the evidence for it: the patches that agree on it, weighed by how well each matches."""
+    origins, targets, weights = match_patches(start, end, rotation)
+    return _consensus(rotation, origins, targets, weights) if len(weights) >= 4 else (rotation, 0.0)
+
+
+def match_patches(start: Texture, end: Texture, rotation: Rotation) -> tuple[Array, Array, Array]:
+    """Where patches of the first lie in the second, near where a rotation puts them, and how far to trust each."""
     warp = Warp((rotation,))
     moved = warp.image(start.detail, FINE)
     padded = cv2.copyMakeBorder(end.detail, _REACH_PX, _REACH_PX, _REACH_PX, _REACH_PX, cv2.BORDER_CONSTANT)
@@ -107,11 +109,9 @@ def _refine(start: Texture, end: Texture, rotation: Rotation) -> tuple[Rotation,
         cv2.circle(scores, (x, y), 4, -1, -1)
         # A straight edge matches as well anywhere along itself, and so proves little.
         matches.append((left, top, x - _REACH_PX, y - _REACH_PX, score - max(0.0, float(scores.max()))))
-    if len(matches) < 4:
-        return rotation, 0.0
-    found = np.array(matches)
+    found = np.array(matches, float).reshape(-1, 5)
     centres = found[:, :2] + (_PATCH_PX - 1) / 2
-    return _consensus(rotation, warp.reversed()(centres), centres + found[:, 2:4], np.minimum(found[:, 4] / 0.25, 1.0))
+    return warp.reversed()(centres), centres + found[:, 2:4], np.clip(found[:, 4] / 0.25, 0, 1)
 
 
 def _consensus(rotation: Rotation, origins: Array, targets: Array, weights: Array) -> tuple[Rotation, float]:

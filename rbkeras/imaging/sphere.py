@@ -1,6 +1,7 @@
 """Two photos of one eye differ by a rotation of the globe. That has three unknowns, so few landmarks fix it."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -29,6 +30,12 @@ def best_rotation(start: Array, end: Array) -> Array:
     return np.asarray(left @ right)
 
 
+def facing(vector: Array) -> Array:
+    """The least rotation that brings a place on the globe to the centre of the field."""
+    axis = np.cross(vector, (0, 0, 1))
+    return np.asarray(cv2.Rodrigues(axis / np.sinc(np.arccos(np.clip(vector[2], -0.999, 1)) / np.pi))[0])
+
+
 @dataclass(frozen=True, eq=False)
 class Rotation:
     """Each field is in its own picture's pixels."""
@@ -52,6 +59,11 @@ class Warp:
     @property
     def zoom(self) -> float:
         return float(np.prod([rotation.end.diameter_px / rotation.start.diameter_px for rotation in self.rotations]))
+
+    @property
+    def matrix(self) -> Array:
+        """All of its rotations as one, without their small zooms."""
+        return reduce(lambda so_far, rotation: rotation.matrix @ so_far, self.rotations, np.eye(3))
 
     def reversed(self) -> "Warp":
         return Warp(

@@ -1,13 +1,12 @@
 """What two photos of one eye have in common: the retina's detail, without their lighting."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, all_filled, lit_part, resized
+from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, lit_part, resized
 from rbkeras.imaging.sphere import Rotation, Warp, shift
 
 FINE, COARSE = (320, 240), (107, 80)
@@ -20,15 +19,13 @@ class Texture:
     detail: Array
     mask: Array
     field: Circle
-    bare: "Texture | None" = None  # the same without its tumors
 
     @cached_property
     def coarse(self) -> Array:
         return resized(cv2.GaussianBlur(self.detail, (0, 0), 1.5), COARSE)
 
 
-def texture_of(view_rgb: Array, field: Circle, tumors: Sequence[Array] = ()) -> Texture:
-    """`tumors` are outlines in the view."""
+def texture_of(view_rgb: Array, field: Circle) -> Texture:
     small = resized(view_rgb, FINE)
     mask = lit_part(small, 6, 6)
     weight = mask.astype(np.float32) / 255
@@ -39,10 +36,7 @@ def texture_of(view_rgb: Array, field: Circle, tumors: Sequence[Array] = ()) -> 
 
     band = smooth(grey, 1.0) - smooth(grey, 4.0)
     detail = band / (np.sqrt(smooth(band**2, 8.0)) + 0.012) * weight
-    bare = None
-    if len(tumors):
-        bare = texture_of(cv2.copyTo(view_rgb, ~all_filled(tumors, VIEW_SIZE)), field)
-    return Texture(detail, mask, _texture_field(field), bare)
+    return Texture(detail, mask, _texture_field(field))
 
 
 def between_views(rotation: Rotation, start: Circle, end: Circle) -> Warp:

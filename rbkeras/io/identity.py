@@ -66,6 +66,8 @@ def with_children(exams: Sequence[Exam]) -> list[Exam]:
             return exam.patient
         if tagged := first.tags.patient or first.tags.study:
             return stand_ins.setdefault(tagged, f"dicom-child-{len(stand_ins) + 1:03d}")
+        if exam.joined == "folder" and dates.days_in(first.name):
+            return child_in(str(PurePosixPath(first.name).parent))
         return child_in(series_of(first).name) if side_in_path(first) and exam.joined != "open" else None
 
     return [

@@ -14,6 +14,7 @@ _NAMES_NOBODY = {*SIDE_WORDS, *_PHOTO_WORDS, *_PERSON_WORDS} | set(
     "r l re le eye eyes photos images pictures pics patients children cases export exports exported data dataset "
     "dcim retcam fundus clinic hospital new folder all in input inputs raw train test val default".split()
 )
+_PLACES = set("macula macular nasal temporal superior inferior disc posterior pole periphery".split())
 _WORD = re.compile(r"[^\W\d_]+")
 _SIDE = re.compile(r"(?<![^\W_])(?:od|os|(?:right|left)[ _-]?(?:eye)?)(?![^\W\d_])", re.IGNORECASE)
 _COUNTER = re.compile(r"(.*?)([\s_.#(-]*)(\d{1,5})\)?", re.DOTALL)
@@ -56,7 +57,7 @@ def child_in(series: str) -> str | None:
     parts = []
     for part in series.split("/"):
         text = _SIDE.sub(" ", without_dates(UUID.sub("", part)))
-        if any(word.casefold() not in _NAMES_NOBODY for word in re.findall(r"[^\W\d_]+|\d+", text)):
+        if any(word.casefold() not in _NAMES_NOBODY | _PLACES for word in re.findall(r"[^\W\d_]+|\d+", text)):
             parts.append(" ".join(text.split()).strip(" _-.,"))
     return "/".join(parts) or None
 

@@ -46,6 +46,8 @@ def photo_record(photo: Photo, file: str | None = None) -> PhotoResult:
         models=photo.models,
         rulers=None if rulers == Rulers() else rulers,
         marks=photo.marks,
+        pins=photo.pins,
+        bearing=photo.bearing,
         correction_digest=photo.correction_digest,
         row_digest=row.digest,
     )
@@ -106,6 +108,8 @@ def eye_record(exam: Exam) -> EyeResult:
         response=next((row.response for row in rows if row.response), None),
         child=exam.child,
         day=exam.day,
+        chart=assessment.chart,
+        since=exam.since,
         joining_notes=exam.notes,
         kin=exam.kin,
         strays=exam.strays,
@@ -114,7 +118,9 @@ def eye_record(exam: Exam) -> EyeResult:
 
 def _eye_tumor(tumor: Sighting) -> EyeTumor:
     mark = tumor.mark or Mark(0, 0)
-    return EyeTumor(tumor.photo, tumor.seen_in, _tumor(tumor.lesion), mark.thickness_mm, mark.regression_type)
+    return EyeTumor(
+        tumor.photo, tumor.seen_in, _tumor(tumor.lesion), mark.thickness_mm, mark.regression_type, mark.name
+    )
 
 
 def _mm(length: Length | None) -> float | None:

@@ -55,6 +55,8 @@ def restored_photo(record: PhotoResult, folder: Path = Path(), row: Row = Row())
         correction=record.correction,
         correction_digest=record.correction_digest,
         marks=record.marks,
+        pins=record.pins,
+        bearing=record.bearing,
         finding=record.finding,
         masks=record.masks,
         pictures=record.pictures,

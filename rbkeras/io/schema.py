@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from rbkeras.core.classes import CLASSES
+from rbkeras.core.course import Bearing, Chart, Pins, Since
 from rbkeras.core.geometry import Array, Box, Circle, Placement, Point
 from rbkeras.core.lesion import Mark
 from rbkeras.core.patient import Triage
@@ -151,10 +152,12 @@ class PhotoResult:
     pixels: str | None = None
     findings: Outlines | None = None
     correction: str | None = None
+    bearing: Bearing | None = None
     # What it was made from, so that it can be graded again, and so that a later change by a person is noticed.
     models: str | None = None
     rulers: Rulers | None = None
     marks: tuple[Mark, ...] = ()
+    pins: tuple[Pins, ...] = ()
     correction_digest: str | None = None
     row_digest: str | None = None
 
@@ -168,6 +171,7 @@ class EyeTumor:
     size: Tumor
     thickness_mm: float | None = None
     regression_type: int | None = None
+    linked_to: str | None = None  # by a person: an earlier tumor's name, or `new`
 
 
 @dataclass(frozen=True)
@@ -201,6 +205,8 @@ class EyeResult:
     response: str | None = None
     child: str | None = None
     day: str | None = None
+    chart: Chart | None = None
+    since: Since | None = None
     # How its photos came together, so that it can be graded again.
     joining_notes: tuple[str, ...] = ()
     kin: str | None = None

@@ -36,6 +36,7 @@ R = TypeVar("R")
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 Progress = Callable[[str, int, int], None]  # a step, and how much of it is done of how much
 _MAX_WORKERS = 8  # more gain little and each holds a photo and its own networks
+_UNSHOWN = {"source": None, "bearing": None}
 _DIGESTS = "pixels"  # the record of each file's pixel digest
 
 
@@ -164,7 +165,7 @@ def open_batch(
 
 def fingerprint(photo: Photo) -> str:
     """The same for a photo and for its record read back, in which every number has become a plain float."""
-    return short_digest(photo.name, json.loads(json.dumps(to_plain(photo) | {"source": None}), parse_int=float))
+    return short_digest(photo.name, json.loads(json.dumps(to_plain(photo) | _UNSHOWN), parse_int=float))
 
 
 def _content(source: Source) -> str:

@@ -1,33 +1,36 @@
-"""Two visits of one child: align them, match the tumors, and say what changed."""
+"""Two visits of one child: the tracker's case of two exams, for each eye on its own."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rbkeras import __version__
-from rbkeras.clinical.change import TumorChange, Visits
+from rbkeras.core.course import OtherChange, TumorChange
 from rbkeras.core.errors import RbkerasError
+from rbkeras.core.patient import Exam
 from rbkeras.core.settings import Settings
 from rbkeras.core.source import Side
-from rbkeras.imaging.mosaic import Mosaic, build_mosaics
-from rbkeras.imaging.sphere import Warp
+from rbkeras.imaging.alignment import Picture
 from rbkeras.io.files import json_bytes
-from rbkeras.io.restored import restored_photo
+from rbkeras.io.identity import find_exams
+from rbkeras.io.records import photo_record
 from rbkeras.io.results import load_results, results_file, to_plain
-from rbkeras.io.schema import Results
+from rbkeras.io.schema import EyeResult, Results
 from rbkeras.io.sources import find_sources
 from rbkeras.model.bundle import load_bundle
 from rbkeras.pipeline.batch import Progress
 from rbkeras.pipeline.predict import predict
+from rbkeras.pipeline.two_visits import TwoVisits
 from rbkeras.report.change import change_pictures
 from rbkeras.report.page import render
+from rbkeras.report.wording import eye_title
 from rbkeras.study.aliases import key_file
 from rbkeras.study.folder import OutputFolder, open_output
-from rbkeras.study.links import Links
+from rbkeras.study.pictures import read_view
 
 FORMAT = 1
 MAX_PHOTOS = 40  # a visit; every photo may have to be tried against every other
-_URGENT_FIRST = ("new", "grown", "cannot tell", "not in view", "stable", "shrunk", "gone")
+_ADVICE = "Give one child's photos of one exam, or use timeline."
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,16 @@ class Pair:
     before: str
     after: str
     pictures: dict[str, str]
+    side: Side | None = None
+
+
+@dataclass(frozen=True)
+class EyeChange:
+    side: Side | None
+    aligned: bool
+    worsened: bool
+    text: str
+    others: tuple[OtherChange, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -48,6 +61,7 @@ class Comparison:
     notes: tuple[str, ...] = ()
     format: int = FORMAT
     version: str = __version__
+    eyes: tuple[EyeChange, ...] = ()  # those that do not align come first
 
 
 def compare(
@@ -64,6 +78,7 @@ def compare(
     out, given = Path(out), {"before": Path(before), "after": Path(after)}
     repeatability = load_bundle(Path(models) if models else None).thresholds.repeatability
     stored = {name: _stored(path, anonymize) for name, path in given.items()}
+    _check_one_child(given, stored)
     inputs = [results_file(path) if stored[name] else path for name, path in given.items()]
     with open_output(out, inputs, "compare.json") as folder:
         homes = [results_file(path).parent if stored[name] else out / name for name, path in given.items()]
@@ -83,9 +98,11 @@ def compare(
             )
             for name, path in given.items()
         ]
-        comparison = _compare(visits, homes, repeatability, folder)
+        eyes = TwoVisits(visits, homes, folder).followed(repeatability)
+        comparison = _compared(visits, homes, eyes, repeatability, folder)
         folder.drop_stale()
-        shown = zip(("Before", "After"), homes, visits, strict=True)
+        records = [[photo_record(p) for pair in eyes if (exam := pair[n]) for p in exam.photos] for n in (0, 1)]
+        shown = zip(("Before", "After"), homes, visits, records, strict=True)
         folder.write("report.html", render("compare.html", comparison=comparison, visits=list(shown), folder=out))
         folder.write("compare.json", json_bytes(to_plain(comparison)))
     return comparison
@@ -99,68 +116,77 @@ def _stored(path: Path, anonymize: bool) -> Results | None:
         raise RbkerasError(f"{path} is the output of {results.command}. Give photos, or the output of predict.")
     if results and anonymize and any(photo.file for photo in results.photos):
         raise RbkerasError(f"{path} was made without --anonymize. Give its photos instead.")
-    count = len(results.photos if results else find_sources([path]))
-    if count > MAX_PHOTOS:
-        raise RbkerasError(
-            f"{path} holds {count} photos, over the limit of {MAX_PHOTOS} a visit. Give one child's photos of one exam."
-        )
     return results
 
 
-def _compare(
-    results: Sequence[Results], homes: Sequence[Path], repeatability: float, folder: OutputFolder
+def _check_one_child(given: dict[str, Path], stored: dict[str, Results | None]) -> None:
+    """Before any work is done."""
+    patients = []
+    for name, path in given.items():
+        results = stored[name]
+        sources = [] if results else find_sources([path])
+        if (count := len(results.photos if results else sources)) > MAX_PHOTOS:
+            raise RbkerasError(f"{path} holds {count} photos, over the limit of {MAX_PHOTOS} a visit. {_ADVICE}")
+        eyes: Sequence[Exam | EyeResult] = results.eyes if results else find_exams(sources)
+        labels = (eye.day or (eye.label if isinstance(eye, Exam) else eye.exam) for eye in eyes)
+        for what, names in (("children", (eye.child for eye in eyes)), ("exams", labels)):
+            if len(listed := sorted({name.casefold(): name for name in names if name}.values())) > 1:
+                raise RbkerasError(f"{path} holds {len(listed)} {what}: {', '.join(listed[:4])}. {_ADVICE}")
+        is_anonymous = results and not any(photo.file for photo in results.photos)
+        named = {eye.patient.casefold() for eye in eyes if eye.patient and not is_anonymous}
+        patients.append((named, {source.tags.patient for source in sources} - {None}))
+    if any(first and second and first != second for first, second in zip(*patients, strict=True)):
+        raise RbkerasError("The two visits name different patients, in their manifests or their DICOM tags.")
+
+
+def _compared(
+    visits: Sequence[Results],
+    homes: Sequence[Path],
+    eyes: Sequence[tuple[Exam | None, Exam | None]],
+    repeatability: float,
+    folder: OutputFolder,
 ) -> Comparison:
-    failed = Comparison(False, None, repeatability, all(visit.all_read for visit in results))
-    usable = [[restored_photo(photo) for photo in visit.photos if photo.findings] for visit in results]
-    if not all(usable):
-        return replace(failed, reason=f"The {'later' if usable[0] else 'earlier'} visit has no gradable photo.")
-    side_of = [{path: eye.side for eye in visit.eyes for path in eye.photos} for visit in results]
-    sides: list[Side | None] = [side_of[visit][photo.name] for visit in (0, 1) for photo in usable[visit]]
-    photos, first_after = [*usable[0], *usable[1]], len(usable[0])
-    earlier, later = set(sides[:first_after]), set(sides[first_after:])
-    if None not in earlier | later and not earlier & later:
-        return replace(
-            failed, reason=f"The visits show different sides: the {earlier.pop()} eye, then the {later.pop()}."
-        )
+    both = [(before, after, after.since) for before, after in eyes if before and after and after.since]
+    both.sort(key=lambda each: (each[2].aligned, not each[2].worsened))
+    changes = tuple(EyeChange(after.side, s.aligned, s.worsened, s.text, s.others) for _, after, s in both)
+    comparison = Comparison(False, None, repeatability, all(visit.all_read for visit in visits), eyes=changes)
+    comparison = replace(comparison, notes=_notes(visits, eyes))
+    if not both:
+        sides = [" and ".join(str(pair[n].side) for pair in eyes if pair[n]) for n in (0, 1)]  # type: ignore[union-attr]
+        return replace(comparison, reason=f"The visits show different sides: the {sides[0]} eye, then the {sides[1]}.")
+    reason = " ".join(f"{eye_title(eye.side)}: {eye.text}" for eye in changes if not eye.aligned) or None
+    if not any(eye.aligned for eye in changes):
+        return replace(comparison, reason=reason)
+    pairs: list[Pair] = []
+    for before, after, since in (each for each in both if each[2].photos):
+        photos = [
+            next(p for p in exam.photos if p.name == n)
+            for exam, n in zip((before, after), since.photos or (), strict=True)
+        ]
+        earlier, later = (Picture(photo, read_view(home, photo).rgb) for photo, home in zip(photos, homes, strict=True))
+        drawn = change_pictures(earlier, later, since.by_hand)
+        names = {kind: folder.write_image(f"overlays/{len(pairs) + 1}-{kind}.jpg", drawn[kind]) for kind in drawn}
+        pairs.append(Pair(photos[0].name, photos[1].name, names, after.side))
+    tumors = tuple(tumor for _, _, since in both for tumor in since.tumors)
+    return replace(comparison, aligned=reason is None, reason=reason, tumors=tumors, pairs=tuple(pairs))
 
-    links = Links(photos, [homes[visit] for visit in (0, 1) for _ in usable[visit]], folder)
 
-    def link(start: int, end: int) -> Warp | None:
-        return None if {sides[start], sides[end]} == {"right", "left"} else links(start, end)
-
-    visits = Visits(photos, links.view, first_after, repeatability)
-    mosaics = build_mosaics(len(photos), link, tries=len(photos))
-    shared = [mosaic for mosaic in mosaics if visits.spans_both(mosaic)]
-    if not shared:
-        reason = "The visits do not align: they show different eyes or parts of one, or too much has changed."
-        return replace(failed, reason=reason)
-    tumors = sorted(
-        (t for mosaic in mosaics for t in visits.changes(mosaic)), key=lambda t: _URGENT_FIRST.index(t.change)
-    )
-    apart = [photos[photo].name for mosaic in mosaics if mosaic not in shared for photo in mosaic.to_root]
+def _notes(visits: Sequence[Results], eyes: Sequence[tuple[Exam | None, Exam | None]]) -> tuple[str, ...]:
+    days = [next((eye.day for eye in visit.eyes if eye.day), None) for visit in visits]
     notes = {
-        f"These photos align with nothing in the other visit: {', '.join(apart)}.": bool(apart),
-        "Some photos were refused, and could hide a change.": sum(len(visit.photos) for visit in results) > len(photos),
-        "A later photo is suspicious, or shows seeds; see its findings.": any(
-            p.finding == "suspicious" or p.seeds or p.of("seed_cloud") for p in usable[1]
-        ),
-        "The visits were analysed by different models, which may outline differently.": results[0].models
-        != results[1].models,
+        f"The dates run backwards: the earlier visit is of {days[0]}, and the later of {days[1]}. If they were given "
+        "in the wrong order, every change is reversed.": bool(days[0] and days[1] and days[0] > days[1]),
+        "Some photos were refused, and could hide a change.": any(p.status != "ok" for v in visits for p in v.photos),
+        "A later photo is suspicious; see its findings.": any(p.finding == "suspicious" for p in visits[1].photos),
+        "The visits were analysed by different models, which may outline differently.": visits[0].models
+        != visits[1].models,
     }
-    pairs = [_pair(mosaic, visits, folder, number) for number, mosaic in enumerate(shared, 1)]
-    return replace(
-        failed,
-        aligned=True,
-        tumors=tuple(tumors),
-        pairs=tuple(pairs),
-        notes=tuple(n for n, applies in notes.items() if applies),
-    )
-
-
-def _pair(mosaic: Mosaic, visits: Visits, folder: OutputFolder, number: int) -> Pair:
-    old, new = visits.best_pair(mosaic)
-    drawn = change_pictures(
-        [visits.view(old), visits.view(new)], visits.photos[old], visits.photos[new], mosaic.between(new, old)
-    )
-    names = {kind: folder.write_image(f"overlays/{number}-{kind}.jpg", picture) for kind, picture in drawn.items()}
-    return Pair(visits.photos[old].name, visits.photos[new].name, names)
+    for before, after in eyes:
+        if exam := (None if before and after else before or after):
+            notes[f"{eye_title(exam.side)}: only the {'earlier' if before else 'later'} visit has photos of it."] = True
+        elif before and after and after.since and after.since.aligned:
+            groups = [{photo.bearing.group for photo in own.gradable if photo.bearing} for own in (before, after)]
+            photos = (*before.gradable, *after.gradable)
+            apart = [p.name for p in photos if p.bearing and p.bearing.group not in groups[0] & groups[1]]
+            notes[f"These photos align with nothing in the other visit: {', '.join(apart)}."] = bool(apart)
+    return tuple(note for note, applies in notes.items() if applies)

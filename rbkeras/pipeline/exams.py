@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rbkeras import __version__
+from rbkeras.clinical.course import courses, followed
 from rbkeras.clinical.exam import grade_exam
 from rbkeras.core.geometry import Array
 from rbkeras.core.patient import Exam
@@ -22,9 +24,10 @@ from rbkeras.pipeline.analyzer import Analyzer
 from rbkeras.pipeline.batch import Batch, fingerprint
 from rbkeras.report.overlay import draw_overlay, outline_montage
 from rbkeras.study.folder import file_stem
-from rbkeras.study.links import Links
+from rbkeras.study.links import Links, witness_for
 from rbkeras.study.marks import read_marks
 from rbkeras.study.pictures import read_view, write_reading
+from rbkeras.study.pins import read_pins
 
 if TYPE_CHECKING:
     from rbkeras.io.examples import Example
@@ -34,15 +37,17 @@ class ExamSteps:
     def __init__(self, batch: Batch, analyzer: Analyzer, drawn: bool) -> None:
         self._batch, self._folder, self._analyzer, self._drawn = batch, batch.folder, analyzer, drawn
 
-    def run(self, corrections: "Mapping[Source, Example]", anonymize: bool) -> list[Exam]:
-        """Every step, on all of the batch's exams."""
-        marks = read_marks(self._folder.path)
+    def run(self, corrections: "Mapping[Source, Example]", studies: Sequence[Path], anonymize: bool) -> list[Exam]:
+        """Every step, on all of the batch's exams. `studies` are the folders whose marks and pins count."""
+        marks = {pixels: own for folder in studies for pixels, own in read_marks(folder).items()}
+        pins = {pixels: own for folder in studies for pixels, own in read_pins(folder).items()}
 
         def read(source: Source) -> Photo:
             photo = self.read(source, corrections.get(source))
             # The path of a file elsewhere may hold a child's name.
             hidden = anonymize and not str(photo.correction).startswith(LABELS_FOLDER)
-            return replace(photo, marks=marks.get(photo.pixels, ()), correction=None if hidden else photo.correction)
+            photo = replace(photo, marks=marks.get(photo.pixels, ()), pins=pins.get(photo.pixels, ()))
+            return replace(photo, correction=None if hidden else photo.correction)
 
         return self.finish(with_photos(self._batch.exams, self._batch.read_all("Reading photos", read)))
 
@@ -56,7 +61,11 @@ class ExamSteps:
         wanted = [*(p for e in sick for p in e.gradable), *(p for e in exams for p in e.gradable if p.of("seed_cloud"))]
         unsearched = list({photo.name: photo for photo in wanted if not photo.searched_for_seeds}.values())
         exams = with_photos(exams, batch.map("Searching for seeds", self._search, unsearched))
-        return batch.map("Grouping eyes", self._grade, exams)
+        series = [own for own in courses(exams) if len(own) > 1]
+        in_series = {exam.id for own in series for exam in own}
+        eyes = [*series, *([exam] for exam in exams if exam.id not in in_series)]
+        graded = {exam.id: exam for own in batch.map("Grouping eyes", self._grade, eyes) for exam in own}
+        return [graded[exam.id] for exam in exams]
 
     def read(self, source: Source, correction: "Example | None" = None) -> Photo:
         files = correction.files if correction else []
@@ -70,12 +79,11 @@ class ExamSteps:
         named = relative_path(files[0], self._folder.path) if files else None
         return replace(photo, correction=named, correction_digest=digest)
 
-    def _register(self, exam: Exam) -> tuple[list[Mosaic], Links]:
-        links = Links(exam.gradable, [self._folder.path] * len(exam.gradable), self._folder)
-        return mosaics_of(exam, links), links
+    def _register(self, exam: Exam) -> list[Mosaic]:
+        return mosaics_of(exam, Links(exam.gradable, self._folder.path, self._folder))
 
     def _regroup(self, exam: Exam) -> list[Exam]:
-        return [exam] if exam.joined == "named" else regrouped(exam, self._register(exam)[0])
+        return [exam] if exam.joined == "named" else regrouped(exam, self._register(exam))
 
     def _search(self, photo: Photo) -> Photo:
         def work() -> Photo:
@@ -83,12 +91,23 @@ class ExamSteps:
 
         return self._batch.remembered(photo.source, ("seeds", self._analyzer.bundle.id, fingerprint(photo)), work)
 
-    def _grade(self, exam: Exam) -> Exam:
-        mosaics, links = self._register(exam)
-        exam = grade_exam(exam, self._analyzer.settings, mosaics, self._analyzer.tree)
+    def _grade(self, course: Sequence[Exam]) -> list[Exam]:
+        """One eye's exams, the earliest first."""
+        analyzer, mosaics = self._analyzer, [self._register(exam) for exam in course]
+
+        def grade(index: int, names: dict[str, str]) -> Exam:
+            return grade_exam(course[index], analyzer.settings, mosaics[index], analyzer.tree, names)
+
+        exams = [grade(index, {}) for index in range(len(course))]
+        if len(exams) > 1:
+            witness = witness_for(lambda _: self._folder.path, self._folder)
+            exams = followed(exams, mosaics, witness, analyzer.bundle.thresholds.repeatability, grade)
+        return list(map(self._with_pictures, exams, mosaics))
+
+    def _with_pictures(self, exam: Exam, mosaics: Sequence[Mosaic]) -> Exam:
         exam = replace(exam, photos=tuple(self._with_overlay(photo) if photo.frame else photo for photo in exam.photos))
         largest = max(mosaics, key=lambda mosaic: len(mosaic.to_root), default=None)
-        return self._with_montage(exam, largest, links) if largest and len(largest.to_root) > 1 else exam
+        return self._with_montage(exam, largest) if largest and len(largest.to_root) > 1 else exam
 
     def _with_overlay(self, photo: Photo) -> Photo:
         def draw() -> Array:
@@ -99,11 +118,12 @@ class ExamSteps:
         name = self._draw_once(f"overlays/{file_stem(photo.name)}.jpg", (fingerprint(photo), self._drawn), draw)
         return replace(photo, pictures=photo.pictures | {"overlay": name})
 
-    def _with_montage(self, exam: Exam, mosaic: Mosaic, links: Links) -> Exam:
+    def _with_montage(self, exam: Exam, mosaic: Mosaic) -> Exam:
         photos = exam.gradable
 
         def draw() -> Array:
-            picture, warps = draw_montage(mosaic, [photo.framed.field for photo in photos], links.view)
+            fields = [photo.framed.field for photo in photos]
+            picture, warps = draw_montage(mosaic, fields, lambda n: read_view(self._folder.path, photos[n]).rgb)
             tumors = [
                 (tumor.name, warp(tumor.points)) for index, warp in warps.items() for tumor in photos[index].tumors
             ]

@@ -62,7 +62,11 @@ def content_digest(study: OpenStudy, visit: Visit) -> str:
         ],
         [sorted((name, float(value)) for name, value in eye.given.items()) for eye in visit.eyes],
         sorted((photo.pixels or "", photo.correction_digest or "", photo.models or "") for photo in photos),
-        [(float(mark.x), mark.thickness_mm, mark.regression_type) for photo in photos for mark in photo.marks],
+        [
+            (float(mark.x), mark.thickness_mm, mark.regression_type, mark.name)
+            for photo in photos
+            for mark in photo.marks
+        ],
         [treatment.text for treatment in _treatments(study, visit)],
     )
 

@@ -13,6 +13,7 @@ from functools import cached_property
 from pathlib import Path
 
 from rbkeras import __version__
+from rbkeras.clinical.course import kept_names
 from rbkeras.clinical.exam import grade_exam
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.patient import Exam
@@ -21,7 +22,9 @@ from rbkeras.imaging.mosaic import Mosaic
 from rbkeras.imaging.sphere import Warp
 from rbkeras.io.identity import MAX_EXAM, with_unique_ids
 from rbkeras.io.regroup import with_loose_ends
+from rbkeras.io.restored import restored_exam
 from rbkeras.io.results import results_json
+from rbkeras.io.schema import EyeResult
 from rbkeras.io.sources import Inputs
 from rbkeras.io.visits import Visit
 from rbkeras.pipeline.analyzer import Analyzer
@@ -91,13 +94,11 @@ class OpenStudy:
             exams, readings = self.regrading.exams(eyes)
             exams = [part for exam in exams for part in regrouped(exam, self.mosaics(exam))]
             exams = with_loose_ends(self._with_free_ids(exams, [eye.id for eye in eyes]), ())
-            settings, tree = (
-                self.results.settings,
-                self.analyzer.tree if self.results.settings.grader == "tree" else None,
-            )
-            self.results.replace_eyes(eyes, [grade_exam(exam, settings, self.mosaics(exam), tree) for exam in exams])
+            course = self.regrading.with_courses(eyes)
+            self.results.replace_eyes(eyes, [self._graded(exam, course) for exam in exams])
             if self.is_writable:
                 self._unsettled |= dict.fromkeys(photo.name for exam in exams for photo in exam.photos)
+                self._unsettled |= dict.fromkeys(eye.photos[0] for eye in course if eye.id in self.results.eyes)
                 self._relabelled |= {reading.photo.name for reading in readings}
                 self.unpublished = True
             self.version += 1
@@ -105,7 +106,7 @@ class OpenStudy:
     def mosaics(self, exam: Exam) -> list[Mosaic]:
         """As last registered, since an edit hardly changes how photos lie to each other."""
         photos = exam.gradable
-        links = Links(photos, [self.folder] * len(photos), Records(self.folder))
+        links = Links(photos, self.folder, Records(self.folder))
 
         def link(start: int, end: int) -> Warp | None:
             pair = photos[start].pixels, photos[end].pixels
@@ -169,6 +170,9 @@ class OpenStudy:
                 self._stamp = stamp_of(self.folder / "results.json")
             write_tables(results, folder)
             write_report(results, folder)
+            folder.delete(
+                name for name in folder.names() if name.startswith(("timeline.", "children/"))
+            )  # now outdated
             self.unpublished = self.version != version
 
     def _load(self) -> None:
@@ -205,8 +209,13 @@ class OpenStudy:
             results, roster = self.results, self.files.roster.value
             if any(source not in self._arriving for source in arriving):
                 return
-            self.regrade([name for eye in self.regrading.family(names, arriving) for name in eye.photos])
-            eyes = self.regrading.family([name for name in names if name in results.photos], arriving)
+
+            def family() -> list[EyeResult]:
+                present = [name for name in names if name in results.photos]
+                return self.regrading.with_courses(self.regrading.family(present, arriving))
+
+            self.regrade([name for eye in family() for name in eye.photos])
+            eyes = family()
             exams = self.regrading.exams(eyes, arrived)[0]
             again = [photo for exam in exams for photo in exam.photos if photo.name in self._relabelled]
             again = [photo for photo in again if not self.regrading.trouble(results.photos[photo.name])]
@@ -232,6 +241,19 @@ class OpenStudy:
             self._links = {pair: warp for pair, warp in self._links.items() if pair[0] not in pixels}
             self.unpublished = True
             self._note_outdated()
+
+    def _graded(self, exam: Exam, course: Sequence[EyeResult]) -> Exam:
+        """A tumor of an eye with other exams keeps its name. `course` holds those, and this one as it was."""
+        results, mosaics = self.results, self.mosaics(exam)
+        tree = self.analyzer.tree if results.settings.grader == "tree" else None
+        graded = grade_exam(exam, results.settings, mosaics, tree)
+        own = [eye for eye in course if (eye.child, eye.side) == (exam.child, exam.side)]
+        if len(own) < 2 or exam.id not in results.eyes:
+            return graded
+        before = restored_exam(results.eyes[exam.id], results.photos, self.folder)
+        names = kept_names(graded, before, (tumor.size.name for eye in own for tumor in eye.tumors))
+        is_renamed = any(name != lasting for name, lasting in names.items())
+        return grade_exam(exam, results.settings, mosaics, tree, names) if is_renamed else graded
 
     def _with_free_ids(self, exams: Sequence[Exam], replacing: Collection[str]) -> list[Exam]:
         return with_unique_ids(exams, self.results.eyes.keys() - set(replacing))

@@ -46,7 +46,8 @@ def predict(
     ) as batch:
         notes: list[str] = []
         found = _corrections(batch, Path(corrections) if corrections else None, bool(anonymize), notes)
-        exams = ExamSteps(batch, analyzer, drawn).run(found, bool(anonymize))
+        studies = [*([Path(corrections)] if corrections else []), out]
+        exams = ExamSteps(batch, analyzer, drawn).run(found, studies, bool(anonymize))
         by_source = {photo.source: photo for exam in exams for photo in exam.photos}
         graded = [by_source[source] for source in batch.sources]
         results = Results(

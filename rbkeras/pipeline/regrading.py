@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from rbkeras.core.course import Pins
 from rbkeras.core.errors import NotAPhoto, RbkerasError
 from rbkeras.core.lesion import Mark
 from rbkeras.core.patient import Exam
@@ -54,7 +55,11 @@ class Regrading:
         return None
 
     def is_outdated(self, record: PhotoResult) -> bool:
-        return self.has_new_labels(record) or self._has_new_row(record) or self._marks(record) != record.marks
+        return (
+            self.has_new_labels(record)
+            or self._has_new_row(record)
+            or self._marks(record) != (record.marks, record.pins)
+        )
 
     def has_new_labels(self, record: PhotoResult) -> bool:
         if record.pixels is None or self.trouble(record):
@@ -78,13 +83,21 @@ class Regrading:
             if eye.id in own or eye.kin in kin or (children and (eye.patient or "").casefold() in children)
         ]
 
+    def with_courses(self, eyes: Sequence[EyeResult]) -> list[EyeResult]:
+        """These, and the same eyes at their other exams."""
+        own, ids = {(eye.child.casefold(), eye.side) for eye in eyes if eye.child}, {eye.id for eye in eyes}
+        return [
+            e for e in self._results.eyes.values() if e.id in ids or (e.child and (e.child.casefold(), e.side) in own)
+        ]
+
     def exams(self, eyes: Sequence[EyeResult], arrived: Sequence[Photo] = ()) -> tuple[list[Exam], list[Reading]]:
         """Not yet graded. Also the readings of the photos whose labels were put in."""
         results, readings = self._results, []
 
         def updated(photo: Photo) -> Photo:
             record = results.photos[photo.name]
-            photo = replace(photo, marks=self._marks(record))
+            marks, pins = self._marks(record)
+            photo = replace(photo, marks=marks, pins=pins)
             if self.has_new_labels(record) and (reading := self.with_labels(photo, record)):
                 readings.append(reading)
                 return reading.photo
@@ -114,9 +127,12 @@ class Regrading:
         """Such as COCO, which only `predict` reads from `labels/`."""
         return (self._folder / str(record.correction)).exists() and self._files.labels.draft(record) is None
 
-    def _marks(self, record: PhotoResult) -> tuple[Mark, ...]:
-        marks = self._files.marks
-        return record.marks if marks.problem else marks.value.get(record.pixels, ())
+    def _marks(self, record: PhotoResult) -> tuple[tuple[Mark, ...], tuple[Pins, ...]]:
+        marks, pins = self._files.marks, self._files.pins
+        return (
+            record.marks if marks.problem else marks.value.get(record.pixels, ()),
+            record.pins if pins.problem else pins.value.get(record.pixels, ()),
+        )
 
     def _row(self, record: PhotoResult) -> Row | None:
         listed = self._files.roster.value.get(self._results.file_keys.get(record.path, ""))

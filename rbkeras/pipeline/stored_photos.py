@@ -40,7 +40,7 @@ class StoredPhotos:
             reading = concluded(reading, checked(document, photo.frame.placement.size, photo.pixels))
         else:
             reading = self._afresh(photo, document)
-        kept = replace(reading.photo, pixels=photo.pixels, marks=photo.marks, pictures=photo.pictures)
+        kept = replace(reading.photo, pixels=photo.pixels, marks=photo.marks, pins=photo.pins, pictures=photo.pictures)
         touched = bool(document and document.touched and kept.frame)
         return replace(reading, photo=replace(kept, masks=photo.masks if kept.frame else {}, corrected=touched))
 

@@ -1,20 +1,23 @@
 """Pictures of two aligned visits."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 
+from rbkeras.clinical.bearings import warp_between
 from rbkeras.core.geometry import VIEW_SIZE, Array, all_filled, lit_part
-from rbkeras.core.photo import Photo
-from rbkeras.imaging.sphere import Warp
+from rbkeras.imaging.alignment import Picture, refit
 from rbkeras.report.style import rgb_of
 
 _GAINED = (230, 159, 0)
 
 
-def change_pictures(views: Sequence[Array], before: Photo, after: Photo, back: Warp) -> dict[str, Array]:
-    """All three in the earlier view. `back` carries the later view into the earlier one."""
+def change_pictures(earlier: Picture, later: Picture, by_hand: bool) -> dict[str, Array]:
+    """The two photos and their change map, all in the earlier view. Both photos have bearings."""
+    before, after, views = earlier.photo, later.photo, (earlier.rgb, later.rgb)
+    assert before.bearing and after.bearing
+    guess = warp_between(before, after, (before.bearing, after.bearing))
+    direct = None if by_hand else refit(earlier, later, guess)
+    back = (direct.warp if direct else guess).reversed()
     aligned = back.image(views[1], VIEW_SIZE)
     was = all_filled((tumor.points for tumor in before.tumors), VIEW_SIZE) > 0
     now = all_filled((back(tumor.points) for tumor in after.tumors), VIEW_SIZE) > 0

@@ -16,11 +16,11 @@ from rbkeras import __version__
 from rbkeras.io.schema import EyeResult, PhotoResult
 from rbkeras.io.visits import Visit
 from rbkeras.report.page import render
-from rbkeras.report.wording import finding_text, given_text, sentence, tumor_texts, verdict_text
+from rbkeras.report.wording import eye_title, finding_text, given_text, place_text, sentence, tumor_texts, verdict_text
 from rbkeras.study.signed import Signature
 from rbkeras.study.treatments import Treatment
 
-_PICTURES = 3  # of an eye, unless more are needed to show each tumor
+_PICTURES = 2  # of an eye, unless more are needed to show each tumor
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def note_text(note: Note) -> str:
     # The date comes first: after a name in a right-to-left script, it would be shown backwards.
     lines = [f"Retinoblastoma exam, {visit.exam or 'date not given'}. Child: {visit.title}."]
     for eye in visit.eyes:
-        lines.append(f"{_eye_title(eye)}: {' '.join(_eye_sentences(eye, note))}")
+        lines.append(f"{eye_title(eye.side)}: {' '.join(_eye_sentences(eye, note))}")
     lines += [f"{side.capitalize()} eye: no photos." for side in _sides_missing(visit)]
     lines += [f"Treatments: {'; '.join(t.text for t in note.treatments)}."] if note.treatments else []
     return "\n".join(
@@ -112,10 +112,6 @@ def _sides_missing(visit: Visit) -> list[str]:
     return [] if None in sides or not visit.child else [side for side in ("right", "left") if side not in sides]
 
 
-def _eye_title(eye: EyeResult) -> str:
-    return {"right": "Right eye (OD)", "left": "Left eye (OS)", None: "Side not given"}[eye.side]
-
-
 def _facts(eye: EyeResult, note: Note) -> dict[str, str]:
     own = [note.photos[name] for name in eye.photos]
     refused, reviewed = sum(photo.status != "ok" for photo in own), sum(photo.corrected for photo in own)
@@ -124,6 +120,7 @@ def _facts(eye: EyeResult, note: Note) -> dict[str, str]:
     facts = {
         "Clinician's group": ", ".join(filter(None, (eye.given_group, eye.given_reason))),
         "RB-RECIST response": eye.response or "",
+        f"Since {eye.since and eye.since.exam}": eye.since.text if eye.since else "",
         "Could be": " or ".join(eye.could_be),
         "Other schemes": "; ".join(f"{grade.scheme}: {grade.text}" for grade in eye.schemes[1:]),
         "Seeds": f"up to {len(seeds)} in one photo, {sum(not s.sure for s in seeds)} of them doubtful" * bool(seeds),
@@ -138,13 +135,15 @@ def _facts(eye: EyeResult, note: Note) -> dict[str, str]:
 def _eye_sentences(eye: EyeResult, note: Note) -> Iterator[str]:
     yield f"{verdict_text(eye)}{f', {eye.scheme}' * (eye.group not in (None, 'normal'))}."
     yield sentence(eye.rule)
-    for row in map(tumor_texts, eye.tumors):
+    for tumor in eye.tumors:
+        row = tumor_texts(tumor)
         thickness = f", {row['thickness']} mm thick" * bool(row["thickness"])
         regression = f", regression type {row['regression']}" * bool(row["regression"])
         name = row["name"].replace("?", " (doubtful)") or "Tumor"
-        yield f"{name}: {row['diameter']} mm wide{thickness}{regression}."
-    told = ("Clinician's group", "RB-RECIST response", "Could be", "Seeds", "Given", "Not assessed")
-    yield from (sentence(f"{title}: {text}") for title, text in _facts(eye, note).items() if title in told)
+        place = f" ({place_text(eye, tumor.size.name)})" * bool(place_text(eye, tumor.size.name))
+        yield f"{name}{place}: {row['diameter']} mm wide{thickness}{regression}."
+    told = ("Since", "Clinician's group", "RB-RECIST response", "Could be", "Seeds", "Given", "Not assessed")
+    yield from (sentence(f"{title}: {text}") for title, text in _facts(eye, note).items() if title.startswith(told))
     yield from filter(None, (eye.side_warning, *eye.retake))
 
 
@@ -154,16 +153,23 @@ def _eye(eye: EyeResult, note: Note) -> dict[str, Any]:
         note.photos[name] for name in dict.fromkeys([*needed, *eye.photos]) if "view" in note.photos[name].pictures
     ]
     return {
-        "title": _eye_title(eye),
+        "title": eye_title(eye.side),
         "verdict": verdict_text(eye),
         "scheme": eye.scheme if eye.group not in (None, "normal") else "",
         "triage": eye.triage or "",
         "rule": sentence(eye.rule),
         "facts": [list(fact) for fact in _facts(eye, note).items()],
         "warnings": list(filter(None, (eye.side_warning, *eye.retake, *eye.notes))),
-        "tumors": list(map(tumor_texts, eye.tumors)),
+        "tumors": [tumor_texts(tumor) | {"remark": _remark(eye, tumor.size.name)} for tumor in eye.tumors],
+        "chart": eye.chart and render("chart.svg", eye=eye).decode(),
+        "off_chart": ", ".join(eye.chart.unplaced) if eye.chart else "",
         "pictures": [_picture(photo, note.folder) for photo in shown[: max(_PICTURES, len(set(needed)))]],
     }
+
+
+def _remark(eye: EyeResult, name: str) -> str:
+    changes = [f"{t.change}: {t.text}" for t in (eye.since.tumors if eye.since else ()) if t.name == name]
+    return " ".join(sentence(text) for text in (place_text(eye, name), *changes) if text)
 
 
 def _picture(photo: PhotoResult, folder: Path) -> dict[str, str]:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from rbkeras.core.classes import CLASSES
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import VIEW_SIZE
 from rbkeras.io.schema import EyeResult, Results
@@ -32,10 +33,22 @@ def templates(*packages: str) -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        colours=COLOURS, regions=DRAWN_REGIONS, rgb_of=rgb_of, view_size=VIEW_SIZE, bar_mm=bar_mm, address=address
+        colours=COLOURS,
+        regions=DRAWN_REGIONS,
+        rgb_of=rgb_of,
+        view_size=VIEW_SIZE,
+        bar_mm=bar_mm,
+        address=address,
+        classes=CLASSES,
+        place_text=wording.place_text,
     )
     environment.filters.update(
-        points=points, sentence=wording.sentence, finding=wording.finding_text, given=wording.given_text
+        points=points,
+        data_url=data_url,
+        eye_title=wording.eye_title,
+        sentence=wording.sentence,
+        finding=wording.finding_text,
+        given=wording.given_text,
     )
     return environment
 
@@ -51,7 +64,10 @@ def address(folder: Path | None, name: str) -> str:
     file = (folder / name).resolve()
     if not (file.is_relative_to(folder.resolve()) and file.is_file()):
         raise RbkerasError(f"{name} is missing from {folder}. Run the command that made that folder again.")
-    picture = file.read_bytes()
+    return data_url(file.read_bytes())
+
+
+def data_url(picture: bytes) -> str:
     return f"data:image/{'png' if picture[1:4] == b'PNG' else 'jpeg'};base64,{base64.b64encode(picture).decode()}"
 
 

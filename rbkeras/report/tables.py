@@ -14,6 +14,7 @@ from rbkeras.study.folder import OutputFolder
 TUMOR_COLUMNS = (
     *("patient", "side", "exam", "tumor", "eye", "photo", "sure", "diameter_mm", "diameter_error_mm", "area_mm2"),
     *("area_error_mm2", "cut_by_field", "to_disc_mm", "to_fovea_mm", "thickness_mm", "regression_type"),
+    *("clock_hour", "from_fovea_dd", "size_dd", "change", "diameter_change", "area_change"),
 )
 
 
@@ -22,12 +23,22 @@ def write_tables(results: Results, folder: OutputFolder) -> None:
     folder.write("photos.csv", csv_bytes(_photo_row(photo, eye_of[photo.path]) for photo in results.photos))
     eyes = sorted(results.eyes, key=urgency)
     folder.write("eyes.csv", csv_bytes(map(_eye_row, eyes)))
+    write_tumors(results, folder)
+
+
+def write_tumors(results: Results, folder: OutputFolder) -> None:
+    eyes = sorted(results.eyes, key=lambda eye: ((eye.child or eye.id).casefold(), eye.side or "", eye.day or ""))
     folder.write("tumors.csv", csv_bytes((tumor_row(eye, t) for eye in eyes for t in eye.tumors), TUMOR_COLUMNS))
 
 
 def tumor_row(eye: EyeResult, tumor: EyeTumor) -> dict[str, Any]:
     named = {"patient": eye.patient or eye.child, "side": eye.side, "exam": eye.exam or eye.day, "eye": eye.id}
-    return named | {"tumor": tumor.size.name} | vars(tumor.size) | vars(tumor)
+    name = tumor.size.name
+    place = [vars(mark) for mark in (eye.chart.marks if eye.chart else ()) if mark.name == name]
+    change = [vars(row) | {"clock_hour": None} for row in (eye.since.tumors if eye.since else ()) if row.name == name]
+    return {k: v for part in (*change, *place, vars(tumor.size), vars(tumor), named) for k, v in part.items()} | {
+        "tumor": name
+    }
 
 
 def _photo_row(photo: PhotoResult, eye: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from rbkeras.clinical.given import in_words
 from rbkeras.core.lesion import REGRESSION_TYPES
+from rbkeras.core.source import Side
 from rbkeras.io.schema import EyeResult, EyeTumor
 
 
@@ -15,6 +16,23 @@ def group_text(eye: EyeResult) -> str:
 
 def given_text(eye: EyeResult) -> str:
     return "; ".join(in_words(*item) for item in eye.given.items())
+
+
+def eye_title(side: Side | None) -> str:
+    return {"right": "Right eye (OD)", "left": "Left eye (OS)", None: "Side not given"}[side]
+
+
+def place_text(eye: EyeResult, name: str) -> str:
+    """Where the chart has a lesion, and its size, in disc diameters."""
+    for mark in eye.chart.marks if eye.chart else ():
+        if mark.name == name:
+            place = (
+                f"{mark.clock_hour} o'clock, {mark.from_fovea_dd:g} DD out"
+                if mark.from_fovea_dd >= 0.5
+                else "at the fovea"
+            )
+            return f"{place}; {mark.size_dd:g} DD wide"
+    return ""
 
 
 def verdict_text(eye: EyeResult) -> str:

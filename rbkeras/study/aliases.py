@@ -1,7 +1,9 @@
 """Neutral names for --anonymize, and the key that undoes them."""
 
+import secrets
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from rbkeras.io.sources import Inputs
 
 FORMAT = 1
 _ADDED = ("patient", "exam", "file")  # which a key of release 0.2.0 lacks
+_DAYS_BACK = (30, 1000)
 
 
 def key_file(out: Path, *parts: str) -> Path:
@@ -32,6 +35,7 @@ class Aliases:
                 raise ValueError
             self._known = {kind: {name: alias for alias, name in content[kind].items()} for kind in ("photo", "eye")}
             self._known |= {kind: {name: alias for alias, name in content.get(kind, {}).items()} for kind in _ADDED}
+            self._days_back = {child: int(days) for child, days in content.get("days_back", {}).items()}
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise RbkerasError(
                 f"{self._file} is not a key that this rbkeras wrote. Move it, or name another output folder."
@@ -41,31 +45,46 @@ class Aliases:
         known = self._known[kind]
         return known.setdefault(name, f"{kind}-{len(known) + 1:04d}")
 
+    def known(self, kind: str, name: str) -> str | None:
+        return self._known[kind].get(name)
+
+    def shifted(self, child: str, day: str) -> str:
+        """All of a child's dates move back by one secret number of days. `child` is an alias."""
+        days = self._days_back.setdefault(child, _DAYS_BACK[0] + secrets.randbelow(_DAYS_BACK[1] - _DAYS_BACK[0]))
+        return (date.fromisoformat(day) - timedelta(days)).isoformat()
+
     def save(self) -> None:
         key = {kind: {alias: name for name, alias in known.items()} for kind, known in self._known.items()}
-        write_json(self._file, {"format": FORMAT} | key)
+        write_json(self._file, {"format": FORMAT} | key | {"days_back": self._days_back})
 
 
 def anonymized(inputs: Inputs, exams: Sequence[Exam], key: Path) -> tuple[Inputs, list[Exam]]:
-    """A child's eyes and visits keep one stand-in for the child, and both eyes of a visit one for the visit."""
+    """A child's eyes and visits keep one stand-in for the child, and both eyes of a visit one for the visit.
+
+    That is its shifted date, where it has a date.
+    """
     aliases = Aliases(key)
     sources = {
         s: replace(s, name=aliases.of("photo", s.name), row=replace(s.row, cells={}, group_reason=None))
         for s in inputs.sources
     }
     passed_over = [replace(entry, name=aliases.of("file", entry.name)) for entry in inputs.passed_over]
-    renamed = [
-        replace(
+
+    def renamed(exam: Exam) -> Exam:
+        eye, child = aliases.of("eye", exam.id), exam.child and aliases.of("patient", exam.child.casefold())
+        day = exam.day and aliases.shifted(child or eye, exam.day)
+        visit = f"{(exam.child or exam.id).casefold()}/{exam.label}"
+        return replace(
             exam,
-            id=aliases.of("eye", exam.id),
+            id=eye,
             photos=tuple(Photo(sources[source]) for source in exam.sources),
-            patient=exam.patient and aliases.of("patient", exam.patient.casefold()),
-            child=exam.child and aliases.of("patient", exam.child.casefold()),
-            day=None,
+            patient=exam.patient and child,
+            child=child,
+            day=day,
             kin=exam.kin and aliases.of("eye", exam.kin),
-            label=exam.label and aliases.of("exam", f"{(exam.patient or exam.id).casefold()}/{exam.label}"),
+            label=exam.label and (day or aliases.of("exam", visit)),
         )
-        for exam in exams
-    ]
+
+    exams = list(map(renamed, exams))
     aliases.save()
-    return Inputs(list(sources.values()), passed_over, inputs.notes), renamed
+    return Inputs(list(sources.values()), passed_over, inputs.notes), exams

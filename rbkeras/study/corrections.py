@@ -9,7 +9,7 @@ from rbkeras.core.source import Source
 from rbkeras.io.documents import latest_edit, read_documents
 from rbkeras.io.examples import Example, paired
 from rbkeras.io.labelme import Document
-from rbkeras.io.layout import LABELS_FOLDER
+from rbkeras.io.layout import HISTORY, LABELS_FOLDER
 from rbkeras.io.masks import find_masks, mask_label, read_masks
 from rbkeras.io.photo_index import PhotoIndex
 from rbkeras.io.walk import walk
@@ -61,7 +61,7 @@ def _given(
     }
     for mask in (mask for listed in masks.values() for mask in listed):
         read_masks(mask)  # so that a bad one stops the run while the earlier results still stand
-    if not (matched or any(masks.values()) or problems):
+    if not (matched or any(masks.values()) or problems or (folder / HISTORY).is_file()):
         raise RbkerasError(f"{folder} holds no reviewed or corrected label file for these photos.")
     return {example.source: example for example in paired(sources, matched, masks, notes) if example.files}, unused
 

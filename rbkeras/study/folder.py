@@ -69,6 +69,9 @@ class OutputFolder(Records):
         self._current.add(name)
         return name
 
+    def names(self) -> list[str]:
+        return self._ledger.names()
+
     def delete(self, names: Iterable[str]) -> None:
         for name in filter(self._ledger.owns, names):
             remove(self.path / name, self.path)

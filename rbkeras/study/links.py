@@ -1,14 +1,16 @@
 """Registering stored views to each other, each pair once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from rbkeras import __version__
-from rbkeras.core.geometry import Array, Circle
+from rbkeras.clinical.witness import Witness
+from rbkeras.core.geometry import Circle
 from rbkeras.core.photo import Photo
 from rbkeras.imaging.registration import register
 from rbkeras.imaging.sphere import Rotation, Warp
@@ -19,20 +21,15 @@ from rbkeras.study.records import Records
 
 
 class Links:
-    """The warps between gradable photos' views. `homes` are their output folders."""
+    """The warps between gradable photos' views, within one exam. `home` is their output folder."""
 
-    def __init__(self, photos: Sequence[Photo], homes: Sequence[Path], cache: Records) -> None:
-        self._photos, self._homes, self._cache = photos, homes, cache
+    def __init__(self, photos: Sequence[Photo], home: Path, cache: Records) -> None:
+        self._photos, self._home, self._cache = photos, home, cache
         self._texture = lru_cache(maxsize=32)(self._read_texture)
-
-    def view(self, index: int) -> Array:
-        return read_view(self._homes[index], self._photos[index]).rgb
 
     def __call__(self, start: int, end: int) -> Warp | None:
         pair = self._photos[start], self._photos[end]
-        key = short_digest(
-            __version__, "link", [(p.pixels, [t.points.round().tolist() for t in p.tumors]) for p in pair]
-        )
+        key = short_digest(__version__, "link", [photo.pixels for photo in pair])
         known = self._cache.recall(key)
         if known is None:
             found = register(self._texture(start), self._texture(end))
@@ -44,5 +41,16 @@ class Links:
         return between_views(rotation, pair[0].framed.field, pair[1].framed.field)
 
     def _read_texture(self, index: int) -> Texture:
-        photo = self._photos[index]
-        return texture_of(self.view(index), photo.framed.field, [tumor.points for tumor in photo.tumors])
+        return texture_of(read_view(self._home, self._photos[index]).rgb, self._photos[index].framed.field)
+
+
+def witness_for(home: Callable[[Photo], Path], cache: Records) -> Witness:
+    """For photos of different exams. `home` gives each one's output folder."""
+
+    def memory(asked: object, work: Callable[[], Any]) -> Any:
+        key = short_digest(__version__, asked)
+        if (known := cache.recall(key)) is None:
+            cache.remember(key, known := work())
+        return known
+
+    return Witness(lambda photo: read_view(home(photo), photo).rgb, memory)

@@ -5,12 +5,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from rbkeras.core.course import Pins
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.lesion import Mark
 from rbkeras.core.source import Source
 from rbkeras.io.layout import MANIFEST, NOTES_FOLDER
 from rbkeras.study.label_files import LabelFiles, Stamp, stamp_of
 from rbkeras.study.marks import MARKS, read_marks
+from rbkeras.study.pins import PINS, read_pins
 from rbkeras.study.roster import read_roster
 from rbkeras.study.signed import Signature, read_signatures
 from rbkeras.study.treatments import TREATMENTS, Treatment, read_treatments
@@ -46,6 +48,7 @@ class PersonsFiles:
         self.labels = LabelFiles(folder)
         self.roster = Watched[dict[str, Source]](folder / MANIFEST, lambda: read_roster(folder), {})
         self.marks = Watched[dict[str | None, tuple[Mark, ...]]](folder / MARKS, lambda: read_marks(folder), {})
+        self.pins = Watched[dict[str | None, tuple[Pins, ...]]](folder / PINS, lambda: read_pins(folder), {})
         self.treatments = Watched[dict[str, list[Treatment]]](folder / TREATMENTS, self._read_treatments, {})
         self.signatures = Watched[list[Signature]](folder / NOTES_FOLDER, self._read_signatures, [])
         self._folder = folder
@@ -53,12 +56,12 @@ class PersonsFiles:
 
     def refresh(self) -> bool:
         """All but the labels. Whether any had changed."""
-        return any([each.refresh() for each in (self.roster, self.marks, self.treatments, self.signatures)])  # noqa: C419
+        return any([each.refresh() for each in (self.roster, self.marks, self.pins, self.treatments, self.signatures)])  # noqa: C419
 
     @property
     def faults(self) -> list[str]:
         """Those of the files that a note rests on."""
-        return [each.problem for each in (self.roster, self.marks, self.treatments) if each.problem]
+        return [each.problem for each in (self.roster, self.marks, self.pins, self.treatments) if each.problem]
 
     @property
     def problems(self) -> list[str]:

@@ -23,6 +23,7 @@ from rbkeras.model.networks import marked
 from rbkeras.model.seeds import accept_seeds
 from rbkeras.training.held_out import HeldOut
 from rbkeras.training.merit import best_level, need_patients, patient_mean
+from rbkeras.training.repeatability import repeatability
 
 Photos = Sequence[HeldOut]
 Levels = Mapping[str, ArrayLike]
@@ -243,4 +244,5 @@ GOALS: tuple[Callable[[Photos, Thresholds], Levels], ...] = (
     vessels,
     blood,
     size_interval,
+    repeatability,
 )

@@ -22,6 +22,8 @@ const eyeCell = (eyes) =>
         h("b", {}, eye.verdict),
         eye.given_group && ` · yours: ${eye.given_group}`,
         " ",
+        eye.worsened && badge("refer", "worse"),
+        " ",
         eye.side_warning && badge("retake", "check the side"),
         !eye.side && h("small", {}, " side not given"),
       ),

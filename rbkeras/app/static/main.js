@@ -1,6 +1,7 @@
 // Shows the screen that the address names, and keeps it up to date with the study.
 
 import { get } from "./api.js";
+import { childScreen } from "./child.js";
 import { h, render } from "./dom.js";
 import { editorScreen } from "./editor/screen.js";
 import { examScreen } from "./exam/screen.js";
@@ -12,7 +13,7 @@ import { hasQuit, showShell } from "./shell.js";
 import { say } from "./toast.js";
 
 // Each is given its element and the study's status. It has `show(name)`, and may have `onKey` and `close`.
-const SCREENS = { "": listScreen, import: importScreen, exam: examScreen, photo: editorScreen };
+const SCREENS = { "": listScreen, import: importScreen, exam: examScreen, child: childScreen, photo: editorScreen };
 const POLL_MS = 700;
 const main = document.getElementById("screen");
 const status = await get("status");

@@ -57,16 +57,29 @@
   set text(size: 7.6pt)
   table(
     columns: (auto, 1fr, 1.15fr, 1fr, 1fr, auto, auto),
-    stroke: (_, _) => (bottom: rule),
+    stroke: none,
     inset: (x: 3pt, y: 3.5pt),
     table.header(..titles.values().map(quiet)),
-    ..tumors.map(row => titles.keys().map(key => if row.at(key) == "" [–] else { row.at(key) })).flatten(),
+    ..tumors.map(row => (
+      table.hline(stroke: rule),
+      titles.keys().map(key => if row.at(key) == "" [–] else { row.at(key) }),
+      if row.remark == "" { () } else { ([], table.cell(colspan: 6, inset: (top: 0pt), quiet(row.remark))) },
+    )).flatten(),
+    table.hline(stroke: rule),
   )
 }
 
 #let picture(shown) = [#image(bytes(shown.svg), format: "svg", width: 100%) #v(-4pt) #quiet(shown.caption)]
 
+#let chart(eye) = [
+  #image(bytes(eye.chart), format: "svg", width: 100%) #v(-4pt)
+  #quiet[Around the fovea. Grey: in no photo. #if eye.off_chart != "" [Not placed: #eye.off_chart.]]
+]
+
 #for eye in note.eyes {
+  let pictures = eye.pictures.map(picture)
+  if eye.chart != none { pictures.insert(calc.min(2, pictures.len()), chart(eye)) }
+  pictures = pictures.map(body => block(breakable: false, body))
   block(breakable: false, above: 10pt, {
     line(length: 100%, stroke: 1pt)
     grid(
@@ -78,13 +91,9 @@
       strong(upper(eye.triage)),
     )
     par(eye.rule)
-    if eye.pictures.len() > 0 {
-      grid(columns: (1fr,) * 3, gutter: 4pt, ..eye.pictures.slice(0, calc.min(3, eye.pictures.len())).map(picture))
-    }
+    grid(columns: (1fr,) * 3, gutter: 4pt, ..pictures.slice(0, calc.min(3, pictures.len())))
   })
-  if eye.pictures.len() > 3 {
-    grid(columns: (1fr,) * 3, gutter: 4pt, ..eye.pictures.slice(3).map(shown => block(breakable: false, picture(shown))))
-  }
+  if pictures.len() > 3 { grid(columns: (1fr,) * 3, gutter: 4pt, ..pictures.slice(3)) }
   if eye.tumors.len() > 0 { tumor-table(eye.tumors) }
   grid(
     columns: (31mm, 1fr),
@@ -100,7 +109,7 @@
 
 #line(length: 100%, stroke: 1pt)
 #quiet[
-  In brackets: the likely range. ≥: the tumor runs out of the photo. ?, or dotted: doubtful. Outlines: blue, tumor;
+  In brackets: the likely range. ≥: the tumor runs out of the photo. ?, or dotted: doubtful. DD: disc diameters. Outlines: blue, tumor;
   dashed green, scar; orange, other lesion; red, blood; pink, seeds; white, optic disc; yellow cross, fovea.
 ]
 

@@ -5,6 +5,7 @@ import { capital, h, own } from "../dom.js";
 import { field, notice, photoBadge, select, sideText, thumbnail, verdict } from "../parts.js";
 import { toPhoto } from "../places.js";
 import { askIdentity } from "./identity.js";
+import { sinceLastExam } from "./since.js";
 
 const NOT_ASSESSED = ["", "–"];
 
@@ -26,7 +27,7 @@ function tumorTable(eye, context) {
     return h(
       "tr",
       { key: tumor.id },
-      h("td", {}, h("a", { href: toPhoto(tumor.photo) }, h("b", {}, tumor.name))),
+      h("td", {}, h("a", { href: toPhoto(tumor.photo), title: tumor.place }, h("b", {}, tumor.name))),
       [tumor.diameter, tumor.to_disc, tumor.to_fovea].map((text) => h("td", {}, text)),
       h("td", {}, h("input.short", { ...control("thickness_mm", "Thickness"), inputmode: "decimal" })),
       h("td", {}, select(control("regression_type", "Regression type"), [NOT_ASSESSED, ...types])),
@@ -125,6 +126,7 @@ export function eyeCard(eye, context) {
         {},
         eye.photos.map((photo) => photoTile(photo, eye, context)),
       ),
+      sinceLastExam(eye, context),
       eye.warnings.map((warning) => notice(own(warning))),
       eye.stray_marks.length > 0 && h("button", { onclick: removeStrays }, "Remove what was recorded for it"),
     ),

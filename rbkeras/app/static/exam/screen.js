@@ -3,7 +3,7 @@
 import { get, post } from "../api.js";
 import { h, own, render } from "../dom.js";
 import { badge, notice } from "../parts.js";
-import { toExam } from "../places.js";
+import { toChild, toExam } from "../places.js";
 import { saving } from "../toast.js";
 import { eyeCard } from "./eye.js";
 import { askIdentity } from "./identity.js";
@@ -53,6 +53,7 @@ export function examScreen(element, status) {
           visit.identified ? "Change child or date" : "Give child and date",
         ),
       h("span.grow"),
+      visit.has_course && h("a.button", { href: toChild(visit.child) }, "Over time"),
       visit.exams.length > 1 && h("nav.exams", { "aria-label": "This child's exams" }, visit.exams.map(link)),
     );
   }

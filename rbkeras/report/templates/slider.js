@@ -1,0 +1,3 @@
+for (const slider of document.querySelectorAll(".slider")) {
+  slider.addEventListener("input", ({ target }) => slider.style.setProperty("--cut", `${target.value}%`));
+}
