@@ -93,8 +93,8 @@ def test_in_the_app_names_outlast_edits_and_a_person_relinks(followed):
         desk.settled()
         eye = desk.visit("Zoe", DAYS[2])["eyes"][0]
         assert [(t["name"], t["change"]) for t in eye["since"]["tumors"]] == [
-            ("T3", "new"),
             ("T2", "grown"),
+            ("T3", "cannot tell"),  # nothing has changed where it was drawn
             ("T1", "stable"),
         ]
         desk.post(

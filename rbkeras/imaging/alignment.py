@@ -19,6 +19,7 @@ from rbkeras.imaging.texture import FINE, Texture, texture_of
 
 _STEP = VIEW_SIZE[0] / FINE[0]
 _TUMOR_ZOOMS = (1.25, 0.78)
+_LATER_ATTEMPT = 0.8  # each further one is another chance for two strangers to match, so it counts for less
 _DISC_WEIGHT, _TUMOR_WEIGHT = 4.0, 0.5  # beside a patch's, which is at most 1
 _AGREE_PX = 7.0
 _LEAST_ERROR_PX, _ERROR_BY_DISTANCE = 2.0, 0.12  # the lens is only roughly as `sphere.py` takes it
@@ -78,7 +79,7 @@ def _attempts(start: Picture, end: Picture) -> Iterator[tuple[Warp, float]]:
     def attempt(first: Texture, second: Texture, zoom: float = 1.0) -> tuple[Warp, float]:
         field = replace(first.field, diameter_px=first.field.diameter_px / zoom)
         found, evidence = align(replace(first, field=field), second)
-        return Warp((Rotation(found.matrix, found.start.resized(_STEP), found.end.resized(_STEP)),)), evidence
+        return Warp((Rotation(found.matrix, found.start.resized(_STEP), found.end.resized(_STEP)),)), evidence * (1 if first is start.whole and second is end.whole and zoom == 1 else _LATER_ATTEMPT)
 
     yield attempt(start.whole, end.whole)
     if start.bare is not start.whole or end.bare is not end.whole:

@@ -27,6 +27,7 @@ from rbkeras.imaging.texture import Texture, texture_of
 # Correlations: the tumor is recognised, a new size of it is believed, and no other size need be tried.
 _ALIKE, _CREDIBLE, _VERY_ALIKE = 0.42, 0.5, 0.8
 _BETTER = 0.08  # by which another size must match better than the same one
+_LENS, _PLAINLY = 0.1, 0.15  # logarithms of a zoom: what the lens alone may give, and what outlines plainly show
 _DEPTHS = (0.0, 0.25, 0.5)  # an outline may hold a ring of scar, so its inner parts are matched as well
 _FLOOR, _BRIGHTER = 20, 0.12  # added to a level before its logarithm is taken; and a step in that logarithm
 _NOISE = 0.03  # in that logarithm
@@ -82,15 +83,21 @@ class Pair:
                 *_ratios(old, later), True, False, _widest(now & ~was & shared), _widest(was & ~now & shared)
             )
         matches = [*self._matches(was, is_later=False), *self._matches(now, is_later=True)]
-        resizing = [best for best, same in matches if best.correlation >= max(_CREDIBLE, same.correlation + _BETTER)]
-        resized_to = max(resizing, key=lambda match: match.correlation * (abs(np.log(match.zoom)) > 0.1), default=None)
+        # A smooth dome has little pattern, and a chance match must not turn its outlines' verdict around.
+        outlined = np.log(_ratios(old, [self._back(outline) for outline in new])[1]) / 2
+
+        def is_plausible(match: Match) -> bool:
+            return bool(abs(outlined) < _PLAINLY or np.log(match.zoom) * np.sign(outlined) > -_LENS)
+
+        resizing = [best for best, same in matches if is_plausible(best) and best.correlation >= max(_CREDIBLE, same.correlation + _BETTER)]
+        resized_to = max(resizing, key=lambda match: match.correlation * (abs(np.log(match.zoom)) > _LENS), default=None)
         whole = max((best for best, _ in matches[:: len(_DEPTHS)]), key=lambda match: match.correlation)
-        alike = whole.correlation >= _ALIKE
+        alike = whole.correlation >= _ALIKE and is_plausible(whole)
         # A small change of size is the lens's, and is taken out before the pixels are compared.
-        local = whole.matrix if alike and abs(np.log(whole.zoom)) < 0.1 else np.eye(2, 3)
+        local = whole.matrix if alike and abs(np.log(whole.zoom)) < _LENS else np.eye(2, 3)
         gained, lost, spot = self._at_the_edge(was, now, local)
         patches = _widest(gained), _widest(lost), spot
-        if resized_to and abs(np.log(resized_to.zoom)) > 0.1:
+        if resized_to and abs(np.log(resized_to.zoom)) > _LENS:
             diameter, _ = _ratios(old, list(map(resized_to, old)))
             return Difference(diameter, resized_to.zoom**2, True, True, *patches)
         if not alike:
@@ -129,7 +136,8 @@ class Pair:
         grey, core = cv2.transform(brighter, np.full((1, 3), 1 / 3)), was & now & shared
         gained = _confirmed(now & ~was & shared, shared & ~(was | now), core, grey)
         lost = _confirmed(was & ~now & shared, shared & ~(was | now), core, -grey)
-        return gained, lost, _new_spot(brighter, shared, was | now, now)
+        others = above(moved(all_filled((self._back(t.points) for t in self._after.photo.tumors), VIEW_SIZE)), 127) & ~now
+        return gained, lost, _new_spot(brighter, shared, was | now, now, others)
 
 
 def _confirmed(departures: Array, retina: Array, core: Array, brighter: Array) -> Array:
@@ -148,8 +156,11 @@ def _confirmed(departures: Array, retina: Array, core: Array, brighter: Array) -
     return keep(cv2.morphologyEx(departures, cv2.MORPH_OPEN, round_kernel(9)), has_brightened)
 
 
-def _new_spot(brighter: Array, shared: Array, tumor: Array, now: Array) -> Patch:
-    """A nodule has an edge nearly all round that the earlier picture lacks, whether or not it was outlined."""
+def _new_spot(brighter: Array, shared: Array, tumor: Array, now: Array, others: Array) -> Patch:
+    """A nodule has an edge nearly all round that the earlier picture lacks, whether or not it was outlined.
+
+    `others` are the other tumors, which get verdicts of their own.
+    """
     size = (VIEW_SIZE[0] // _SHRINK, VIEW_SIZE[1] // _SHRINK)
     small, seen = cv2.GaussianBlur(resized(brighter, size), (0, 0), 0.8), resized(shared, size) == 255
     from_tumor = cv2.distanceTransform(~above(resized(tumor, size), 127), cv2.DIST_L2, 3)
@@ -162,6 +173,7 @@ def _new_spot(brighter: Array, shared: Array, tumor: Array, now: Array) -> Patch
             both_seen = np.roll(seen, inner, (0, 1)) & np.roll(seen, outer, (0, 1))
             steps.append(np.sqrt(cv2.transform(step**2, np.full((1, 3), 1 / 3))) * both_seen)
         edges, near = np.partition(steps, 3, axis=0)[3], (from_tumor <= radius) & seen
+        near &= resized(others, size) == 0
         usual = np.percentile(edges[near], 75) if near.any() else 0.0
         _, contrast, _, place = cv2.minMaxLoc(edges * near / (usual + _NOISE))
         if contrast > best.contrast:

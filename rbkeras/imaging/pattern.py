@@ -18,7 +18,7 @@ def _stretch(factor: float, degrees: float) -> Array:
 
 
 _FIRST_TRIES = (
-    *(np.eye(2) * 1.07**step for step in range(-5, 7)),
+    *(np.eye(2) * 1.07**step for step in range(-8, 9)),
     *(_stretch(factor, degrees) for factor in (0.7, 0.83, 1.2, 1.42, 1.65) for degrees in range(0, 180, 30)),
 )
 _NUDGES = tuple(_stretch(factor, degrees) for factor in (0.96, 1.04) for degrees in range(0, 180, 45))
