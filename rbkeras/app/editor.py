@@ -56,11 +56,10 @@ class Editor:
     def record(self, name: str) -> PhotoResult:
         """As the files on disk now have it."""
         study = self._study
+        study.refresh_photo(name)
         if name not in study.results.photos:
             raise NoSuchThing(f"This study has no photo named {name}.")
-        study.refresh(study.files.labels.files_of(study.results.photos[name]))
-        study.regrade([name] if name in study.results.photos else [])
-        return study.results.photos[name] if name in study.results.photos else self.record(name)
+        return study.results.photos[name]
 
     def shown(self, record: PhotoResult) -> Shown:
         """Raises where nothing can be drawn on the photo, and says why."""
@@ -108,7 +107,6 @@ class Editor:
                 self._earlier[name, _UNTOUCHED] = before
             while len(self._earlier) > _REMEMBERED:
                 self._earlier.popitem(last=False)
-        self.record(name)
 
     def set_aside(self, name: str) -> None:
         """Renames the label files that cannot be used, so that work on the photo can go on. Nothing is deleted."""
@@ -178,7 +176,7 @@ class Editor:
             removed=[entry for entry in before["shapes"] if entry not in after["shapes"]],
             added=[entry for entry in after["shapes"] if entry not in before["shapes"]],
         )
-        study.refresh([file])
+        study.refresh_photo(record.path, [file])
 
     def _view(self, record: PhotoResult) -> View:
         photo = restored_photo(record, self._study.folder)

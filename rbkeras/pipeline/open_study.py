@@ -61,6 +61,8 @@ class OpenStudy:
         self._outdated: dict[str, None] = {}
         self._unsettled: dict[str, None] = {}
         self._relabelled: set[str] = set()
+        self._arriving: list[Source] = []  # in the manifest, and not yet in the results
+        self._is_unchecked = False
         for file in self.files.labels.changed_files():
             self.files.labels.reread(file)
         self.files.refresh()
@@ -81,8 +83,20 @@ class OpenStudy:
         with self.lock:
             if stamp_of(self.folder / "results.json") not in (None, self._stamp):
                 self._load()
-            if any([self.files.refresh(), *map(self.files.labels.reread, changed)]):
+            if any([self.files.refresh(), *map(self.files.labels.reread, changed), self._is_unchecked]):
                 self._note_outdated()
+
+    def refresh_photo(self, name: str, more: Collection[Path] = ()) -> None:
+        """Take in one photo's label files, and regrade it. What else they bear on waits for the next `refresh`."""
+        with self.lock:
+            if stamp_of(self.folder / "results.json") not in (None, self._stamp):
+                self._load()
+            if self.files.refresh():
+                self._note_outdated()
+            if record := self.results.photos.get(name):
+                if sum(map(self.files.labels.reread, [*self.files.labels.files_of(record), *more])):
+                    self._is_unchecked, self.version = True, self.version + 1
+                self.regrade([name])
 
     def regrade(self, names: Collection[str]) -> None:
         """Bring the eyes of these photos up to date."""
@@ -189,6 +203,7 @@ class OpenStudy:
         self._outdated = dict.fromkeys(record.path for record in records if self.regrading.is_outdated(record))
         known = set(results.file_keys.values())
         listed = self.files.roster.value.items() if self.is_writable and not results.are_anonymous else ()
+        self._is_unchecked = False
         self._arriving = [source for key, source in listed if key not in known]
         self.version += 1
 
@@ -239,8 +254,9 @@ class OpenStudy:
             results.replace_eyes(eyes, self._with_free_ids(exams, [eye.id for eye in eyes]))
             pixels = {photo.pixels for exam in exams for photo in exam.photos}
             self._links = {pair: warp for pair, warp in self._links.items() if pair[0] not in pixels}
-            self.unpublished = True
-            self._note_outdated()
+            self.unpublished, self.version = True, self.version + 1
+            self._arriving = [source for source in self._arriving if source not in arriving]
+            self._outdated |= {name: None for name in done if self.regrading.is_outdated(results.photos[name])}
 
     def _graded(self, exam: Exam, course: Sequence[EyeResult]) -> Exam:
         """A tumor of an eye with other exams keeps its name. `course` holds those, and this one as it was."""

@@ -62,9 +62,11 @@ class Regrading:
         )
 
     def has_new_labels(self, record: PhotoResult) -> bool:
-        if record.pixels is None or self.trouble(record):
+        try:
+            document = self.correction(record) if record.pixels else None
+        except RbkerasError:
             return False
-        if document := self.correction(record):
+        if document:
             return self._files.labels.digest(document) != record.correction_digest
         was_ours = (record.correction or "").startswith(f"{LABELS_FOLDER}/")
         return was_ours and not self._is_of_another_format(record)
