@@ -54,7 +54,7 @@ task:
     dtype: float32
     drop_remainder: false
 trainer:
-  train_steps: 500
+  train_steps: 1500
   validation_steps: -1
   max_to_keep: 1
   optimizer_config:

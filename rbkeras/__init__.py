@@ -23,6 +23,13 @@ _HOMES = {
     "predict": "pipeline.predict",
     "segment": "pipeline.segment",
     "timeline": "pipeline.timeline",
+    "convert": "pipeline.convert",
+    "cross_validate": "pipeline.cross_validate",
+    "export": "pipeline.train",
+    "load_refiner": "pipeline.train",
+    "train": "pipeline.train",
+    "tables": "report.tables",
+    "write_notes": "pipeline.note",
 }
 __all__ = list(_HOMES)
 
@@ -36,11 +43,18 @@ if TYPE_CHECKING:
     from rbkeras.pipeline.analyzer import Analysis as Analysis
     from rbkeras.pipeline.analyzer import Analyzer as Analyzer
     from rbkeras.pipeline.compare import compare as compare
+    from rbkeras.pipeline.convert import convert as convert
+    from rbkeras.pipeline.cross_validate import cross_validate as cross_validate
     from rbkeras.pipeline.evaluate import evaluate as evaluate
     from rbkeras.pipeline.label import label as label
+    from rbkeras.pipeline.note import write_notes as write_notes
     from rbkeras.pipeline.predict import predict as predict
     from rbkeras.pipeline.segment import segment as segment
     from rbkeras.pipeline.timeline import timeline as timeline
+    from rbkeras.pipeline.train import export as export
+    from rbkeras.pipeline.train import load_refiner as load_refiner
+    from rbkeras.pipeline.train import train as train
+    from rbkeras.report.tables import tables as tables
 
 
 def __getattr__(name: str) -> Any:

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import shape, write_labelme, write_photo
+from helpers import run, shape, write_labelme, write_photo
 
 import rbkeras
 from rbkeras.core.labels import Labels, Shape
@@ -74,11 +74,59 @@ def test_the_whole_evaluation_and_healthy_photos_leave_dice_alone(tmp_path, data
     assert whole.tables["eye"].rows["Tumor detected"].true_positives == 8
     assert json.loads((tmp_path / "all/evaluation/evaluation.json").read_text())["unseen"]
     assert all((tmp_path / "all/evaluation" / name).exists() for name in (*whole.plots, *whole.worst, "report.html"))
+    assert {f"plots/{name}.png" for name in ("roc", "precision-recall", "bland-altman", "recall-by-size")} < {
+        *whole.plots
+    }
+    counts = {key: measure.count for key, measure in whole.measures.items()}
+    assert (counts["tumor_ap50"], counts["disc_ap50"], whole.measures["tumor_roc"].value) == (8, 12, 1)
+    assert counts["tumor_recall_medium"] + counts["tumor_recall_large"] == 8
+    assert not any("specificity" in measure.title.lower() for measure in whole.measures.values())
 
 
 def test_a_refused_tumor_photo_counts_as_a_miss(tmp_path, sick):
     write_photo(tmp_path / "in/a.png", sick // 20)
     write_labelme(tmp_path / "in/a.json", [shape("tumor", [[100, 100], [300, 100], [300, 300]])])
     rbkeras.predict(tmp_path / "in", tmp_path / "out")
-    measures = rbkeras.evaluate(tmp_path / "out", tmp_path / "in").measures
+    evaluation = rbkeras.evaluate(tmp_path / "out", tmp_path / "in")
+    measures, (mistake,) = evaluation.measures, evaluation.mistakes
+    assert (mistake.kind, mistake.caption[:6]) == ("Refused, with a tumor", "a.png:")
     assert (measures["tumor_dice"].value, measures["flagged"].value) == (0, 0)
+
+
+def test_two_results_on_the_same_photos_are_compared_and_folds_are_pooled(tmp_path, dataset):
+    rbkeras.segment(dataset, tmp_path / "a")
+    results = rbkeras.segment(dataset, tmp_path / "b")
+    write_photo(tmp_path / "b" / results.photos[0].masks["tumor"], np.zeros((480, 640), np.uint8))
+    write_photo(tmp_path / "b" / results.photos[-1].masks["tumor"], np.full((480, 640), 255, np.uint8))
+    done = run("evaluate", tmp_path / "a", tmp_path / "b", "--truth", dataset, "--by", "Fold")
+    assert "B less A" in done.stdout
+    content = json.loads((tmp_path / "a/evaluation/evaluation.json").read_text())
+    changes = {key: pair["difference"] for key, pair in content["comparisons"]["B"].items()}
+    assert (changes["flagged"]["value"], changes["false_tumor"]["value"]) == (-1 / 8, 1 / 4)
+    assert changes["tumor_dice"]["low"] < changes["tumor_dice"]["value"] < changes["tumor_dice"]["high"] == 0
+    assert [(m["kind"], m["caption"][:11]) for m in content["mistakes"]] == [
+        ("Missed tumors", "B: p0/0.png"),
+        ("False alarms", "B: p5/1.png"),
+    ]
+    assert [own["flagged"]["count"] for own in content["subgroups"]["fold"].values()] == [4, 2, 2]
+
+    for name, patients in (("c", (0, 4)), ("d", (1, 5))):
+        rbkeras.segment([dataset.parent / f"p{patient}" for patient in patients], tmp_path / name)
+    folds = rbkeras.evaluate([tmp_path / "c", tmp_path / "d"], dataset)
+    assert (folds.photos, folds.comparisons) == (8, {})
+    with pytest.raises(rbkeras.RbkerasError, match="no manifest column 'camera'"):
+        rbkeras.evaluate(tmp_path / "a", dataset, by=["camera"])
+
+
+def test_a_paired_interval_is_narrow_where_both_err_alike():
+    first = [(patient, [patient / 10]) for patient in range(8)]
+    change = stats.difference("", first, [(patient, [value + 0.05]) for patient, (value,) in first], stats.mean)
+    assert (change.value, change.low, change.high) == pytest.approx((0.05, 0.05, 0.05))
+
+
+def test_unreviewed_drafts_as_the_truth_are_named(tmp_path, sick):
+    rbkeras.label(write_photo(tmp_path / "a.png", sick), tmp_path / "drafts")
+    rbkeras.segment(tmp_path / "a.png", tmp_path / "out")
+    evaluation = rbkeras.evaluate(tmp_path / "out", tmp_path / "drafts")
+    assert "Drafts of rbkeras label that nobody has reviewed, for 1 photo" in evaluation.truth
+    assert any(note.startswith("NOT A MEASURE") for note in evaluation.notes)

@@ -124,8 +124,8 @@ def test_its_weights_give_the_answers_of_its_litert_files(old_bundle, sick):
 
 
 def test_its_refiner_is_fine_tuned_into_one_with_two_paths(old_bundle, dataset, sick, tmp_path):
+    from rbkeras.training.options import TrainOptions
     from rbkeras.training.refiner import train_refiner
-    from rbkeras.training.run import TrainOptions
 
     bundle = train_refiner(TrainOptions([dataset], tmp_path / "model", old_bundle, steps=1, use_all=True))
     assert "encoder" in bundle.parts

@@ -60,9 +60,9 @@ def test_an_export_adds_a_version_with_valid_config_and_warm_up(exported):
             **{k: tf.make_ndarray(v) for k, v in request.inputs.items()}
         )
         assert (request.model_spec.name, outputs["placement"].shape) == (name, (1, 3))
-    assert yaml.safe_load((exported / "compose.yaml").read_text())["services"]["serving"]["ports"] == [
-        "127.0.0.1:8501:8501"
-    ]
+    service = yaml.safe_load((exported / "compose.yaml").read_text())["services"]["serving"]
+    assert service["ports"] == ["127.0.0.1:8501:8501"]
+    assert f"--rest_api_timeout_in_ms={serving.TIMEOUT.read_timeout * 1000}" in service["command"]
     assert json.loads((exported / "card.json").read_text())["format"] == 2
 
 
@@ -87,10 +87,42 @@ def test_the_server_gives_the_results_of_a_local_run(tmp_path, server, dataset):
         assert [t.diameter_mm for t in theirs.tumors] == pytest.approx([t.diameter_mm for t in ours.tumors], rel=0.03)
 
 
+def test_a_server_that_is_still_loading_is_waited_for(tmp_path, server, sick, monkeypatch):
+    monkeypatch.setattr(serving, "RETRIES", serving.RETRIES.new(0))
+    monkeypatch.setattr(serving, "POLL_S", 0)
+    refusals, steps = [(404, b'{"error": "Servable not found for request: Latest(refiner)"}'), (503, b"{}")], []
+
+    class Starting(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            status, answer = (
+                refusals.pop()
+                if refusals
+                else (200, urllib3.request("POST", server + self.path, body=body, timeout=60).data)
+            )
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(answer)
+
+    def open_the_port(step, *_):
+        if not steps:
+            front.server_activate()
+            threading.Thread(target=front.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
+        steps.append(step)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Starting, bind_and_activate=False) as front:
+        front.server_bind()
+        address, photo = f"http://127.0.0.1:{front.server_port}", write_photo(tmp_path / "a.png", sick)
+        results = rbkeras.predict(photo, tmp_path / "out", server=address, progress=open_the_port)
+        front.shutdown()
+    assert (results.photos[0].finding, steps.count("Waiting for the server to load")) == ("tumor", 3)
+
+
 @pytest.fixture
 def faulty(monkeypatch):
     """A server that gives whatever answer it is told to, and keeps what it was sent."""
     monkeypatch.setattr(serving, "RETRIES", serving.RETRIES.new(backoff_factor=0))
+    monkeypatch.setattr(serving, "LOADING_S", 0)
     monkeypatch.setattr(serving, "TIMEOUT", urllib3.Timeout(connect=5, read=0.5))
 
     class Handler(BaseHTTPRequestHandler):

@@ -1,30 +1,36 @@
 """Each network trains for a few steps on drawn photos. That proves the plumbing, and nothing about accuracy."""
 
 import json
+import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import dice, run, true_shapes, write_labelme, write_photo
+from helpers import dice, run, shape, snapshot, true_shapes, write_labelme, write_photo
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 import rbkeras
 from rbkeras.core.geometry import Circle, resized
-from rbkeras.core.source import Row, Source
+from rbkeras.core.networks import MAPS
 from rbkeras.core.thresholds import Thresholds
 from rbkeras.drawing.cases import at_mm, drawn_eye
 from rbkeras.drawing.scene import Kind
 from rbkeras.io.examples import find_examples
-from rbkeras.model.bundle import load_bundle
+from rbkeras.io.photos import read_photo
+from rbkeras.model.bundle import Part, load_bundle
 from rbkeras.model.runner import LocalRunner
+from rbkeras.model.screening import Screener
 from rbkeras.training.calibration import calibrated
+from rbkeras.training.comparison import compare_bundles
+from rbkeras.training.completion import complete
 from rbkeras.training.dataset import load_dataset
 from rbkeras.training.held_out import observe
-from rbkeras.training.run import Run, TrainOptions
-from rbkeras.training.split import split_by_patient
-from rbkeras.training.synthesis import Synthesizer
+from rbkeras.training.options import GardenOptions, TrainOptions
+from rbkeras.training.run import Run
+from rbkeras.training.synthesis import Synthesizer, untouched
+from rbkeras.training.targets import map_targets
 
 
 def logged(folder):
@@ -43,16 +49,28 @@ def interrupt_at(step):
 
 def test_from_unlabelled_photos_to_a_measured_model(tmp_path, dataset):
     run("label", dataset, "--out", tmp_path / "drafts")
-    done = run("train", "refiner", tmp_path / "drafts", "--out", tmp_path / "model", "--fold", "1", "--steps", "3")
+    with pytest.raises(rbkeras.RbkerasError, match="All 12 usable label files are drafts"):
+        rbkeras.train("refiner", tmp_path / "drafts", tmp_path / "model")
+    for file in (tmp_path / "drafts/labels").rglob("*.json"):
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"flags": {"accepted": "p5" not in file.parts}}))
+    options = ["--fold", "1", "--steps", "3", "--batch-size", "2", "--learning-rate", "0.0001"]
+    done = run("train", "refiner", tmp_path / "drafts", "--out", tmp_path / "model", *options)
     assert done.stderr == ""
+    assert all(text in done.stdout for text in ("Training on the", "Left out 2 photos whose drafts", "Tumor Dice"))
+    part = load_bundle(tmp_path / "model").parts["refiner"]
+    assert (part.recipe["batch"], part.recipe["learning_rate"], part.comparison["patients"]) == (2, 0.0001, 2)
     split = json.loads((tmp_path / "model/split.json").read_text())
     assert {name[:2] for name in split["test"]} == {"p1", "p4"}
     assert {"loss", "dice", "labels_beside_prediction"} <= logged(tmp_path / "model/logs/validation")
-    assert len(load_bundle(tmp_path / "model").trained_on - load_bundle().trained_on) == 8
+    assert len(load_bundle(tmp_path / "model").trained_on - load_bundle().trained_on) == 6
 
-    run("predict", tmp_path / "model/test.csv", "--models", tmp_path / "model", "--out", tmp_path / "unseen")
+    done = run("predict", tmp_path / "model/test.csv", "--models", tmp_path / "model", "--out", tmp_path / "unseen")
+    assert "could not be measured" in done.stdout
+    assert "could not be measured" in (tmp_path / "unseen/report.html").read_text()
     assert rbkeras.evaluate(tmp_path / "unseen", dataset).patients == 2
     rbkeras.segment(dataset.parent / "p0", tmp_path / "seen", models=tmp_path / "model")
+    copy = write_photo(tmp_path / "copy.jpg", read_photo(dataset.parent / "p0/0.png")[::2, ::-2], quality=70)
+    assert rbkeras.predict(copy, tmp_path / "copy", models=tmp_path / "model").seen_in_training == ("copy.jpg",)
     assert "trained on these photos" in run("evaluate", tmp_path / "seen", "--truth", dataset, status=2).stderr
     assert not rbkeras.evaluate(tmp_path / "seen", dataset, include_seen=True).unseen
     with pytest.raises(rbkeras.RbkerasError, match="holds a trained bundle"):
@@ -60,28 +78,125 @@ def test_from_unlabelled_photos_to_a_measured_model(tmp_path, dataset):
 
 
 def with_green_patch(seed):
-    """A lesion that the shipped weights have never met, labelled as a tumor."""
+    """A lesion that the shipped weights have never met, and its outline."""
     scene, rng = drawn_eye(seed), np.random.default_rng(seed)
-    patch = Circle.around(at_mm(scene, *rng.uniform((-5, 1), (-2, 4))), 5 * scene.px_per_mm).mask((640, 480)) > 0
-    scene.rgb[patch] *= (0.25, 0.8, 0.7)
-    scene.kinds[patch] = Kind.TUMOR
-    return scene
+    patch = Circle.around(at_mm(scene, *rng.uniform((-5, 1), (-2, 4))), 5 * scene.px_per_mm)
+    scene.rgb[patch.mask((640, 480)) > 0] *= (0.25, 0.8, 0.7)
+    return scene, patch
 
 
-def test_training_learns_something_new(tmp_path, analyzer):
-    from rbkeras.training.refiner import train_refiner
-
-    for seed in range(6):
-        scene = with_green_patch(seed)
-        write_photo(tmp_path / f"data/{seed}.png", scene.picture())
-        write_labelme(tmp_path / f"data/{seed}.json", true_shapes(scene))
-    bundle = train_refiner(TrainOptions([tmp_path / "data"], tmp_path / "model", steps=40, use_all=True))
-    unseen = with_green_patch(99)
-    before, after = (
-        dice(each.analyze(unseen.picture()).masks["tumor"], unseen.mask(Kind.TUMOR))
-        for each in (analyzer, rbkeras.Analyzer(bundle.folder))
+def test_an_own_class_is_learnt_drawn_and_scored(tmp_path, sick):
+    for folder, seed in [*(("data", seed) for seed in range(6)), ("unseen", 99)]:
+        scene, patch = with_green_patch(seed)
+        write_photo(tmp_path / f"{folder}/{seed}.png", scene.picture())
+        write_labelme(tmp_path / f"{folder}/{seed}.json", [*true_shapes(scene), shape("Green Spot", patch.outline())])
+    (tmp_path / "data/classes.csv").write_text("label,becomes\ngreen spot,new\n")
+    bundle = rbkeras.train(
+        "refiner", tmp_path / "data", tmp_path / "model", steps=60, batch_size=4, learning_rate=1e-3, use_all=True
     )
-    assert (before < 0.3, after > 0.8) == (True, True), (before, after)
+
+    (photo,) = rbkeras.predict(tmp_path / "unseen", tmp_path / "out", models=bundle.folder).photos
+    assert (photo.finding, "green spot" in photo.rule) == ("other", True)
+    assert [region.own_class for region in photo.findings.regions("other")] == ["green_spot"]
+    assert "L1 green spot" in (tmp_path / "out/report.html").read_text()
+    measures = rbkeras.evaluate(tmp_path / "out", tmp_path / "unseen", classes=bundle.folder / "classes.csv").measures
+    assert measures["other:green_spot:dice"].value > 0.8
+    assert rbkeras.Analyzer(bundle.folder).analyze(sick).result.finding == "tumor"
+
+
+def test_a_training_that_does_harm_says_so(tmp_path, dataset):
+    job = Run("refiner", TrainOptions([dataset], tmp_path / "model", fold="1", say=(said := []).append))
+    job.load((384, 288))
+    job.base = replace(job.base, thresholds=replace(job.base.thresholds, lesion=0.9999))
+    harmed = job.finish(job.base.contents("refiner"), "")
+    compared = compare_bundles("refiner", load_bundle(), harmed, find_examples(dataset, []), None)
+    assert (compared.verdict, compared.scores["flagged"].parent, compared.patients) == ("worse", 1, 6)
+    assert "WORSE" in compared.warnings(Part())[0]
+    assert "could not be measured" in said[-1]
+    assert compare_bundles("refiner", harmed, harmed, find_examples(dataset, []), None).verdict == "unmeasured"
+    same = compare_bundles("refiner", load_bundle(), load_bundle(), find_examples(dataset, []), None)
+    assert (same.verdict, same.warnings(Part(warnings=["earlier"]))) == ("as good", ["earlier"])
+
+
+def test_the_best_weights_are_kept_unless_the_test_would_choose_them(tmp_path, dataset):
+    import keras
+
+    from rbkeras.training.best import Best
+
+    for fold, kept in ((None, 2), ("1", 3)):
+        job = Run("refiner", TrainOptions([dataset], tmp_path / str(fold), fold=fold))
+        job.load((384, 288))
+        model = keras.Sequential([keras.Input((1,)), keras.layers.Dense(1, use_bias=False)])
+        for step, merit in ((1, 0.1), (2, 0.9), (3, 0.5)):
+            model.set_weights([np.full((1, 1), step)])
+            Best(job).offer(model, merit, step)
+        Best(job).restore(model, 3)
+        assert model.get_weights()[0].item() == kept
+
+
+def test_a_cloud_that_tumor_masks_leave_out_is_not_taught_as_absent(tmp_path, healthy):
+    write_photo(tmp_path / "set/a.png", healthy)
+    write_photo(tmp_path / "set/masks/a.png", Circle(200, 200, 60).mask((640, 480)))
+    (item,) = load_dataset(TrainOptions([tmp_path / "set"], Path()), (640, 480), Screener()).items
+    maps = {name: np.zeros((72, 96), np.float32) for name in MAPS["refiner"]}
+    maps["lesion"][40:60, 40:60], maps["lesion"][40:60, 60:80], maps["seed_cloud"][40:] = 0.9, 0.3, 1
+    (completed,) = complete([item], lambda _: maps, None)
+    targets = map_targets(untouched(completed, (384, 288)))
+    lesion, cloud, known = 0, MAPS["refiner"].index("seed_cloud"), len(MAPS["refiner"])
+    assert targets[50, 50, [lesion, cloud, known]].tolist() == [1, 1, 1]
+    assert (targets[50, 70, known], targets[20, 70, known]) == (0, 1)
+
+
+def test_cross_validation_scores_each_patient_once_and_resumes(tmp_path, dataset):
+    arguments = ["cross-validate", dataset, "--out", tmp_path, "--part", "quality", "--steps", "1", "--folds", "2"]
+    assert "group: D" in run(*arguments, "--by", "group").stdout
+    folds = json.loads((tmp_path / "cross-validation.json").read_text())["folds"]
+    assert [len({name[:2] for name in names}) for names in folds.values()] == [3, 3]
+    assert json.loads((tmp_path / "fold-0/quality/split.json").read_text())["train"] == folds["1"]
+    trained = snapshot(tmp_path / "fold-0/quality")
+    again = rbkeras.cross_validate(dataset, tmp_path, parts=["quality"], steps=1, folds=2).evaluation
+    assert (again.photos, again.patients, again.unseen, snapshot(tmp_path / "fold-0/quality")) == (12, 6, True, trained)
+    with pytest.raises(rbkeras.RbkerasError, match="other data or options"):
+        rbkeras.cross_validate(dataset, tmp_path, parts=["quality"], steps=2, folds=2)
+    with pytest.raises(rbkeras.RbkerasError, match="trained on some of these photos"):
+        rbkeras.cross_validate(dataset, tmp_path / "next", start=tmp_path / "fold-0/bundle")
+
+
+def test_the_refiner_reloads_in_plain_keras(tmp_path, sick):
+    image = resized(sick, (384, 288))
+    rbkeras.load_refiner().save(tmp_path / "refiner.keras")
+    np.save(tmp_path / "image.npy", image[None].astype(np.float32))
+    script = "import keras, numpy; model = keras.saving.load_model('refiner.keras'); "
+    script += "numpy.save('maps', model(numpy.load('image.npy'))['maps'])"
+    subprocess.run([sys.executable, "-I", "-c", script], cwd=tmp_path, check=True, capture_output=True)
+    shipped = LocalRunner(load_bundle()).run("refiner", [image])[0]["maps"]
+    assert dice(np.load(tmp_path / "maps.npy")[0, ..., 0] > 0, shipped[..., 0] > 128) > 0.98
+
+
+def test_box_coder_weights_enter_the_decoding(sick):
+    from rbkeras.networks.detector import build_detector, detector_forward, parse_config
+    from rbkeras.training.stored import stored_model
+
+    config = parse_config("detector", load_bundle().contents("detector")["detector.yaml"])
+    detector = stored_model(load_bundle(), "detector", lambda: build_detector(config))
+    image = resized(sick, (256, 192))[None].astype(np.float32)
+    plain = detector_forward(detector, config)(image)["boxes"].numpy()
+    config.task.model.detection_generator.box_coder_weights = [10.0, 10.0, 5.0, 5.0]
+    *others, kernel, bias = detector.head._box_regressor.get_weights()
+    gains = np.resize([10, 10, 5, 5], len(bias))
+    detector.head._box_regressor.set_weights([*others, kernel * gains, bias * gains])
+    assert np.allclose(detector_forward(detector, config)(image)["boxes"], plain, atol=0.01)
+
+
+@pytest.mark.parametrize("strategy", ["tpu", "TPU", "parameter_server", "multi_worker_mirrored"])
+def test_a_strategy_that_needs_other_machines_is_refused_before_garden_sees_it(
+    tmp_path, dataset, monkeypatch, strategy
+):
+    from rbkeras.training import detector
+
+    monkeypatch.setattr(detector.distribute_utils, "get_distribution_strategy", lambda *_: pytest.fail("Garden saw it"))
+    with pytest.raises(rbkeras.RbkerasError, match="choose one of one_device, mirrored, off"):
+        rbkeras.train("detector", dataset, tmp_path / "model", strategy=strategy)
 
 
 def test_calibration_mends_bad_thresholds_and_leaves_those_without_evidence(tmp_path, analyzer):
@@ -98,15 +213,6 @@ def test_calibration_mends_bad_thresholds_and_leaves_those_without_evidence(tmp_
     assert (fitted.thresholds.seed, "seed" in fitted.calibration) == (0.33, False)
     assert "12 held-out photos" in fitted.calibration["lesion"]
     assert calibrated(bad, photos[:3]).thresholds == bad.thresholds
-
-
-def test_a_fold_is_never_calibrated_on():
-    sources = [
-        Source(Path(f"{n}.png"), f"{n}.png", row=Row(patient=str(n // 2), fold=str(n // 2 % 3))) for n in range(240)
-    ]
-    split = split_by_patient(sources, [n % 8 < 2 for n in range(240)], 0, "1")
-    parts = [{sources[index].patient for index in part} for part in (split.train, split.validation, split.test)]
-    assert (all(parts), sum(map(len, parts)), {sources[i].row.fold for i in split.test}) == (True, 120, {"1"})
 
 
 def test_a_photo_s_finding_says_what_its_pseudo_labels_are(tmp_path, sick, healthy):
@@ -135,7 +241,7 @@ def test_the_quality_network_trains_without_labels_of_its_own(tmp_path, dataset)
 
 def test_fine_tuning_on_drafts_keeps_the_parent_s_discs(tmp_path, dataset):
     rbkeras.label(dataset, tmp_path / "drafts")
-    job = Run("refiner", TrainOptions([tmp_path / "drafts"], tmp_path / "model", use_all=True))
+    job = Run("refiner", TrainOptions([tmp_path / "drafts"], tmp_path / "model", use_all=True, include_drafts=True))
     train = job.completed(job.load((384, 288))[0])
     assert [(item.kinds == Kind.DISC).sum() for item in train] == pytest.approx([np.pi * 14.7**2] * 12, rel=0.25)
 
@@ -212,14 +318,15 @@ def test_the_paper_s_network_trains_and_segments(tmp_path, dataset):
 def test_each_detector_trains_resumes_reloads_and_predicts(tmp_path, dataset, name, strategy):
     from rbkeras.training import detector
 
-    train, garden = getattr(detector, f"train_{name}"), detector.GardenOptions(strategy=strategy)
-    options, said = TrainOptions([dataset], tmp_path / "model", steps=2, fold="1"), []
+    train, garden = getattr(detector, f"train_{name}"), GardenOptions(strategy=strategy)
+    out = tmp_path / "run 1, seed [0]"
+    options, said = TrainOptions([dataset], out, steps=2, fold="1"), []
     with pytest.raises(KeyboardInterrupt):
         train(replace(options, say=interrupt_at(2)), garden)
     bundle = train(replace(options, say=said.append), garden)
     assert "Resuming at step 2." in said
-    assert {"cls_loss", "box_loss"} <= logged(tmp_path / "model/logs/train")
-    tags = logged(tmp_path / "model/logs/validation")
+    assert {"cls_loss", "box_loss"} <= logged(out / "logs/train")
+    tags = logged(out / "logs/validation")
     assert "AP50" in tags
     assert any(tag.startswith("image/") for tag in tags)
     assert bundle.parts[name].files != load_bundle().parts[name].files
@@ -228,7 +335,7 @@ def test_each_detector_trains_resumes_reloads_and_predicts(tmp_path, dataset, na
 
 
 def test_the_tree_is_fitted_to_the_manifest_s_groups(tmp_path, dataset):
-    assert "held-out patients" in run("train", "tree", dataset, "--out", tmp_path / "model", "--fold", "1").stdout
+    assert "Group agreement" in run("train", "tree", dataset, "--out", tmp_path / "model", "--fold", "1").stdout
     assert (tmp_path / "model/tree.png").exists()
     analyzer = rbkeras.Analyzer(tmp_path / "model", rbkeras.Settings(grader="tree"))
     assert [analyzer.analyze(dataset.parent / f"p{patient}/0.png").result.group for patient in (0, 2, 5)] == [
@@ -239,7 +346,7 @@ def test_the_tree_is_fitted_to_the_manifest_s_groups(tmp_path, dataset):
 
 
 def test_synthesis_is_seeded_and_draws_every_kind(dataset):
-    synthesizer = Synthesizer(load_dataset([dataset], (640, 480)).items, (384, 288))
+    synthesizer = Synthesizer(load_dataset(TrainOptions([dataset], Path()), (640, 480), Screener()).items, (384, 288))
     samples = [synthesizer.sample(np.random.default_rng(seed)) for seed in range(150)]
     again = synthesizer.sample(np.random.default_rng(7))
     assert (again.rgb == samples[7].rgb).all()
@@ -254,7 +361,7 @@ def test_synthesis_is_seeded_and_draws_every_kind(dataset):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_a_full_disk_under_tensorflow_gets_a_message(tmp_path):
-    from rbkeras.training.faults import explained
+    from rbkeras.training.machine import explained
     from rbkeras.training.records import Record, write_records
 
     (tmp_path / "train.partial").symlink_to("/dev/full")

@@ -1,4 +1,4 @@
-"""Repeat the cross-validation behind docs/accuracy.md, and write every figure to WORK/figures.json.
+"""Run `rbkeras cross-validate` on the public photos, probe its folds further, and write WORK/figures.json.
 
 python tools/cross_validate.py DATA WORK
 """
@@ -7,22 +7,21 @@ import argparse
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import probes
 import visits
-from recipe import FOLDS, manifests, train_bundles
+from other_eyes import manifests
 
 import rbkeras
-from rbkeras.core.thresholds import Thresholds
 from rbkeras.io.csv_file import csv_bytes
-from rbkeras.io.examples import Example, find_examples
+from rbkeras.io.examples import find_examples
 from rbkeras.io.files import write_bytes, write_json
+from rbkeras.io.sources import find_sources
 from rbkeras.model.bundle import Bundle
 from rbkeras.training.calibration import calibrated
-from rbkeras.training.held_out import HeldOut, observe
 
 
 def main() -> None:
@@ -31,56 +30,40 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     arguments = parser.parse_args()
     data, work = arguments.data.resolve(), arguments.work.resolve()
-    bundles = train_bundles(data, work, FOLDS)
-    held_out = observe_folds(data, work, bundles)
-    for fold in FOLDS:
-        others = [photo for other in FOLDS if other != fold for photo in held_out[other]]
-        bundles[fold] = calibrated(bundles[fold], others)
-        bundles[fold].save()
-    pooled = calibrated(
-        replace(bundles[FOLDS[0]], thresholds=Thresholds()), [p for fold in FOLDS for p in held_out[fold]]
+    manifest, others = manifests(data, work)
+    validated = rbkeras.cross_validate(
+        [manifest, others], work, start="imagenet", vessel_data=data / "hemorrhage/train", say=print
     )
+    bundles, held_out, runs = validated.bundles, validated.held_out, list(validated.results.values())
+    pooled = calibrated(Bundle(work, {}), [photo for photos in held_out.values() for photo in photos])
     figures = {
         "thresholds": {fold: asdict(bundle.thresholds) for fold, bundle in (bundles | {"all": pooled}).items()},
         "calibration": pooled.calibration,
         "healthy_with_seeds": probes.healthy_with_seeds(held_out, bundles),
         "spoiled_refused": probes.spoiled_refused(held_out, bundles),
     }
-    del held_out
-    write_json(work / "figures.json", figures | measure(data, work, bundles))
+    del held_out, validated
+    write_json(work / "figures.json", figures | measure(data, work, bundles, runs))
     print(json.dumps(json.loads((work / "figures.json").read_text()), indent=1))
 
 
-def observe_folds(data: Path, work: Path, bundles: Mapping[str, Bundle]) -> dict[str, list[HeldOut]]:
-    """Each fold's photos, by the networks that never saw them."""
-    examples = [example for manifest in manifests(data, work) for example in find_examples(manifest, [])]
-    return {fold: observe(bundles[fold], _in_fold(examples, fold)) for fold in FOLDS}
+def _without_scale(manifest: Path, work: Path, bundles: Mapping[str, Bundle]) -> list[Path]:
+    """Other eyes are judged each on its own, and without the scale that only training was given."""
+    sources = find_sources([manifest])
+    for fold, bundle in bundles.items():
+        listed = work / f"fold-{fold}/other.csv"
+        write_bytes(listed, csv_bytes({"path": source.file} for source in sources if source.row.fold == fold))
+        rbkeras.predict(listed, listed.with_suffix(""), models=bundle.folder)
+    return [work / f"fold-{fold}/other" for fold in bundles]
 
 
-def _in_fold(examples: Sequence[Example], fold: str) -> list[Example]:
-    return [example for example in examples if example.source.row.fold == fold]
-
-
-def _predicted(manifest: Path, name: str, work: Path, bundles: Mapping[str, Bundle]) -> list[Path]:
-    """An output folder for each fold."""
-    examples = find_examples(manifest, [])
-    for fold in FOLDS:
-        listed = work / f"fold-{fold}/{name}.csv"
-        # Other eyes are judged each on its own, and without the scale that only training was given.
-        columns = ("patient", "eye", "side", "exam") if name == "results" else ()
-        rows = [{"path": e.source.file} | {c: e.source.row.cells[c] for c in columns} for e in _in_fold(examples, fold)]
-        write_bytes(listed, csv_bytes(rows))
-        rbkeras.predict(listed, listed.with_suffix(""), models=bundles[fold].folder)
-    return [work / f"fold-{fold}/{name}" for fold in FOLDS]
-
-
-def measure(data: Path, work: Path, bundles: Mapping[str, Bundle]) -> dict[str, Any]:
+def measure(data: Path, work: Path, bundles: Mapping[str, Bundle], runs: Sequence[Path]) -> dict[str, Any]:
     manifest, other_eyes = manifests(data, work)
-    runs, other_runs = _predicted(manifest, "results", work, bundles), _predicted(other_eyes, "other", work, bundles)
-    evaluation = rbkeras.evaluate(runs, manifest, work / "evaluation")
+    other_runs = _without_scale(other_eyes, work, bundles)
+    evaluation = rbkeras.evaluate(runs, manifest, work / "patients-evaluation")
     others = rbkeras.evaluate(other_runs, other_eyes, work / "other-evaluation")
     blood = []
-    for fold in FOLDS:
+    for fold in bundles:
         rbkeras.predict(data / "hemorrhage/test/photos", work / f"fold-{fold}/blood", models=bundles[fold].folder)
         blood.append(
             rbkeras.evaluate(work / f"fold-{fold}/blood", data / "hemorrhage/test").measures["hemorrhage_dice"]

@@ -15,6 +15,10 @@ from rbkeras.io.pixels import read_mask, write_image
 FIELD_MM = 10.5
 
 
+def manifests(data: Path, work: Path) -> list[Path]:
+    return [data / "manifest.csv", prepare(data / "other_eyes", work / "other_eyes")]
+
+
 def prepare(source: Path, folder: Path) -> Path:
     """Returns the new manifest. Neighbouring files and near copies stand in for a patient."""
     manifest = folder / "manifest.csv"

@@ -13,13 +13,13 @@ import numpy as np
 
 import rbkeras
 from rbkeras.core.geometry import Array, Circle, above, resized
+from rbkeras.core.threads import cores
 from rbkeras.drawing.writing import write_lines
 from rbkeras.imaging.view import make_view
 from rbkeras.io.examples import Example
 from rbkeras.io.pixels import decode, encode
 from rbkeras.model.bundle import Bundle
 from rbkeras.model.seeds import accept_seeds
-from rbkeras.pipeline.batch import cores
 from rbkeras.training.held_out import HeldOut
 
 CHANGES: dict[str, Callable[[Array], Array]] = {

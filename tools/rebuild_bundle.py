@@ -7,11 +7,15 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from recipe import ALL, STEPS, train_bundles
+from other_eyes import manifests
 
 from rbkeras.core.thresholds import Thresholds
 from rbkeras.io.files import read_json
-from rbkeras.model.bundle import Bundle
+from rbkeras.model.bundle import Bundle, Part
+from rbkeras.pipeline.cross_validate import NETWORKS, train_networks
+from rbkeras.training.options import TrainOptions
+from rbkeras.training.refiner import encoder_part
+from rbkeras.training.tree import SIMULATED, fit_tree, simulated, tree_files
 
 CREDITS = [
     "Retinoblastoma photos: Rahdar et al. 2023, github.com/amirrdr/retinoblastoma-tumor-segmentation (MIT). "
@@ -38,18 +42,29 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     arguments = parser.parse_args()
     figures = read_json(arguments.work / "figures.json")
-    trained = train_bundles(arguments.data.resolve(), arguments.work.resolve(), [ALL])[ALL]
+    trained = train_on_all(arguments.data.resolve(), arguments.work.resolve())
     bundle = Bundle(
         folder=Path(__file__).parent.parent / "exported_models",
         parts={},
-        thresholds=Thresholds(**figures["thresholds"][ALL]),
+        thresholds=Thresholds(**figures["thresholds"]["all"]),
         accuracy={"caveat": CAVEAT} | {key: figures[key] for key in ("measures", "other_eyes", "detection")},
         calibration=figures["calibration"],
     )
     for name, part in trained.parts.items():
-        credits = part.credits + CREDITS * (name in STEPS) + [IDRID] * (name == "vessels")
+        credits = part.credits + CREDITS * (name in NETWORKS) + [IDRID] * (name == "vessels")
         bundle = bundle.with_part(name, replace(part, credits=credits), trained.contents(name))
     bundle.save()
+
+
+def train_on_all(data: Path, work: Path) -> Bundle:
+    """As each fold was trained, on the published encoder and beside a tree that is fitted to simulated eyes."""
+    first = Bundle(work / "published", {}).with_part("encoder", *encoder_part())
+    first = first.with_part("tree", Part(note=SIMULATED), tree_files(fit_tree(*simulated(6000, seed=0), seed=0)))
+    first.save()
+    options = TrainOptions(
+        manifests(data, work), work / "fold-all", afresh=True, use_all=True, cache=work / "features", say=print
+    )
+    return train_networks(NETWORKS, first, options, [data / "hemorrhage/train"])
 
 
 if __name__ == "__main__":

@@ -18,13 +18,13 @@ from rbkeras.core.course import URGENT_FIRST, TumorChange
 from rbkeras.core.geometry import VIEW_SIZE, Array, View, caliper_px
 from rbkeras.core.patient import Exam
 from rbkeras.core.photo import Photo
+from rbkeras.core.threads import cores
 from rbkeras.drawing.growth import pasted, widening
 from rbkeras.evaluation.truth import labelled_photo
 from rbkeras.imaging.alignment import Picture, most_evidence, realign
 from rbkeras.imaging.mosaic import build_mosaics, overlap
 from rbkeras.imaging.registration import MIN_EVIDENCE
 from rbkeras.model.screening import Screening
-from rbkeras.pipeline.batch import cores
 
 _UNCHANGED_PATIENTS = ("P05", "P12")  # whose calcified tumors are the same at every visit
 _NODULE_FROM, _NODULE_MM = "P13_2", 2.0

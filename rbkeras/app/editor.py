@@ -17,6 +17,7 @@ from rbkeras.io.layout import LABELS_FOLDER
 from rbkeras.io.records import outlines_record
 from rbkeras.io.restored import restored_photo
 from rbkeras.io.schema import Outlines, PhotoResult
+from rbkeras.pipeline.label import patch_judge
 from rbkeras.pipeline.open_study import OpenStudy
 from rbkeras.study.drafts import draft_file, save_draft, write_copy
 from rbkeras.study.history import ChangedElsewhere, commit, editing
@@ -157,7 +158,7 @@ class Editor:
         screening = study.photos.screening(photo, origin.placement)
         if study.results.are_drafts and screening.view:
             method: Method = "paper" if study.results.heading.settings.get("method") == "paper" else "default"
-            shapes = draft_shapes(screening.view, [], method, origin.field_mm)[1]
+            shapes = draft_shapes(screening.view, [], method, origin.field_mm, patch_judge())[1]
             return redrafted(content, Labels(origin.placement.size, tuple(shapes), frozenset({"tumor"})))
         answer = study.analyzer.reader.read_screened(photo.source, screening).photo
         blank = redrafted(content, Labels(origin.placement.size, covers=frozenset()))

@@ -5,9 +5,9 @@ from typing import Any, Literal, get_args
 import numpy as np
 from pydantic import BaseModel, Field
 
-from rbkeras.core.classes import LABELS, REGION_LABELS, SEED_LABELS
+from rbkeras.core.classes import REGION_LABELS, SEED_LABELS, base_label
 from rbkeras.core.errors import RbkerasError
-from rbkeras.core.geometry import Array, distance_px, outlines
+from rbkeras.core.geometry import Array, distance_px
 from rbkeras.core.labels import Shape
 from rbkeras.core.settings import DISC_MM
 from rbkeras.imaging import outline_edits
@@ -60,18 +60,11 @@ def edited(content: Content, edit: Edit) -> Content:
 
 
 def lines_of(shapes: list[Shape], origin: Origin) -> list[Array]:
-    """The outlines of one of the file's shapes. A mask may have several."""
-    size = origin.placement.size
-    return [
-        line.astype(float)
-        for shape in shapes
-        for line in (outlines(shape.mask(size)) if shape.kind == "mask" else [shape.outline(size)])
-        if len(line) > 2
-    ]
+    return [line for shape in shapes for line in shape.lines(origin.placement.size)]
 
 
 def _confirmed(entry: Entry, label: str) -> Entry:
-    if label_named(label) not in LABELS:
+    if label_named(label) is None:
         raise RbkerasError("There is no such class.")
     return entry | {"label": label, "flags": (entry.get("flags") or {}) | {CONFIRMED: True}}
 
@@ -101,9 +94,9 @@ def _placed(edit: Edit, points: Array, entries: list[Entry], origin: Origin) -> 
 
 def _redrawn(action: str, chosen: list[Entry], points: Array, origin: Origin) -> list[Entry]:
     size, gap_px = origin.placement.size, _GAP_PX / origin.placement.zoom
-    labels = {label_named(entry["label"]) for entry in chosen}
+    labels = {label_named(entry["label"]) or "" for entry in chosen}
     lines = [line for entry in chosen for line in lines_of(entry_shapes(entry, origin), origin)]
-    if len(labels) > 1 or not labels.issubset(_DRAWN_LABELS) or not lines:
+    if len(labels) > 1 or any(base_label(label) not in _DRAWN_LABELS for label in labels) or not lines:
         raise RbkerasError("That works on lesions of one class only.")
     if action == "merge":
         if len(lines) < 2:
@@ -119,4 +112,4 @@ def _redrawn(action: str, chosen: list[Entry], points: Array, origin: Origin) ->
             lines.append(outline_edits.reshaped(nearest, points, size))
         else:
             lines.append(outline_edits.enclosed(points, size))
-    return [shape_entry(Shape(str(label), "polygon", line)) for label in labels for line in lines]
+    return [shape_entry(Shape.labelled(label, "polygon", line)) for label in labels for line in lines]

@@ -8,6 +8,7 @@ import numpy as np
 from rbkeras.app.editor import Editor, NoSuchThing, Shown
 from rbkeras.app.edits import lines_of
 from rbkeras.app.summaries import Json, eye_summary, photo_line, visit_heading
+from rbkeras.core.classes import own_title
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import VIEW_SIZE, Array, Placement, above, brightest, distance_px
 from rbkeras.io.labelme import Origin, entry_shapes
@@ -77,6 +78,7 @@ def _shapes(shown: Shown, origin: Origin, record: PhotoResult) -> list[Json]:
                 "says": [*drafted.doubts, *([f"the retina looks {drafted.looks}"] * bool(drafted.looks))]
                 if drafted
                 else [],
+                "own_class": own_title(shapes[0].own_class),
             }
         )
     return listed

@@ -43,6 +43,7 @@ def visit_page(study: OpenStudy, visit: Visit) -> Json:
         "content": content_digest(study, visit),
         "signed": [vars(signature) for signature in signed_notes(study, visit)],
         "faults": faults(study, [visit]),
+        "model_warnings": study.results.heading.model_warnings,
     }
 
 

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from rbkeras import __version__
-from rbkeras.cli import train
+from rbkeras.cli import exchange, measuring, train
 from rbkeras.cli.console import finish, job, progress_bar, say, show_table
 from rbkeras.cli.options import Anonymize, Browser, EyePerFolder, FieldMm, Models, Out, Photos, Port, Server
 from rbkeras.core.settings import FIELD_MM, Settings
@@ -163,28 +163,6 @@ def note(results: Annotated[Path, Argument(help="A study, or the output of predi
 
 
 @app.command()
-def evaluate(
-    results: Annotated[
-        list[Path],
-        Argument(metavar="RESULTS...", help="Output folders of predict, segment or label; several are pooled."),
-    ],
-    truth: Annotated[Path, Option(metavar="DATA", help="A manifest or folder with the true labels or groups.")],
-    out: Annotated[Path | None, Option("--out", "-o", metavar="DIR", help="By default, RESULTS/evaluation.")] = None,
-    include_seen: Annotated[bool, Option("--include-seen", help="Score training photos too, marked as such.")] = False,
-) -> None:
-    """Measure results against the truth: both papers' tables, with intervals and plots."""
-    with job():
-        from rbkeras.pipeline.evaluate import evaluate as run
-
-        evaluation = run(results, truth, out, include_seen=include_seen)
-    rows = [[m.title, m.text, m.interval_text, str(m.count)] for m in evaluation.measures.values()]
-    show_table(["Measure", "Value", "95% interval", "n"], rows, most=len(rows))
-    for note in evaluation.notes:
-        say(note)
-    say(f"See {Path(evaluation.folder) / 'report.html'}")
-
-
-@app.command()
 def compare(
     before: Annotated[Path, Argument(help="The earlier visit: photos, or the output of predict.")],
     after: Annotated[Path, Argument(help="The later visit.")],
@@ -248,14 +226,8 @@ def timeline(
     raise typer.Exit(0 if found.results.all_read else 1)
 
 
-@app.command()
-def export(out: Out, models: Models = None) -> None:
-    """Write the networks as SavedModels, laid out for TF Serving."""
-    with job():
-        from rbkeras.training.export import export_bundle
-
-        version = export_bundle(models, out)
-    say(f"Wrote version {version} of each network, and {out / 'models.config'}")
+for command in (measuring.evaluate, measuring.cross_validate, exchange.convert, exchange.export):
+    app.command()(command)
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
 from rich.table import Table
 
 from rbkeras.core.errors import RbkerasError
@@ -101,9 +101,11 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         job(),
         Progress(*columns, console=console, refresh_per_second=4, redirect_stdout=False, redirect_stderr=False) as bar,
     ):
-        tasks = {}
+        tasks: dict[str, TaskID] = {}
 
         def advance(step: str, done: int, total: int) -> None:
+            if step in tasks and bar.tasks[bar.task_ids.index(tasks[step])].completed > done:  # it begins again
+                bar.remove_task(tasks.pop(step))
             if step not in tasks:
                 tasks[step] = bar.add_task(step, total=total)
             bar.update(tasks[step], completed=done)
@@ -114,7 +116,7 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
 def show_table(header: list[str], rows: list[list[str]], most: int = _MAX_ROWS) -> None:
     table = Table(box=None, pad_edge=False)
     for name in header:
-        table.add_column(name, overflow="fold")
+        table.add_column(printable(name), overflow="fold")
     for row in rows[:most]:
         table.add_row(*map(printable, row))
     console.print(table)
@@ -148,7 +150,11 @@ def finish(results: "Results", last: Path) -> None:
     unreadable = [photo for photo in results.photos if photo.status == "unreadable"]
     for photo in unreadable[:_MAX_ROWS]:
         say(f"Unreadable: {photo.path}: {photo.reason}")
-    for note in (*results.notes, *(["These photos are drawn, and show no patient."] * results.drawn)):
+    for note in (
+        *results.notes,
+        *results.model_warnings,
+        *(["These photos are drawn, and show no patient."] * results.drawn),
+    ):
         say(note)
     counts = Counter(photo.status for photo in results.photos)
     say(f"Photos: {', '.join(f'{count} {status}' for status, count in counts.items())}. See {last}")

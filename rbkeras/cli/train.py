@@ -1,20 +1,15 @@
 """The training commands."""
 
 import inspect
-import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
-from rbkeras.cli.console import job, say
-from rbkeras.cli.options import Out
-from rbkeras.core.errors import RbkerasError
-
-if TYPE_CHECKING:
-    from rbkeras.training.run import TrainOptions
+from rbkeras.cli.console import progress_bar, say
+from rbkeras.cli.options import BatchSize, Classes, Data, LearningRate, Out, Seed, Steps
 
 app = typer.Typer(
     no_args_is_help=True, rich_markup_mode=None, help="Train or fine-tune one part, and write a whole bundle."
@@ -34,120 +29,103 @@ Config = Annotated[
     Path | None, Option(metavar="YAML", help="A Model Garden experiment, in place of the one in od_configs/.")
 ]
 Strategy = Annotated[
-    str | None, Option("--distribution-strategy", metavar="NAME", help="Model Garden's, such as mirrored.")
+    str | None, Option("--distribution-strategy", metavar="NAME", help="Model Garden's one_device, mirrored or off.")
 ]
 Gpus = Annotated[int | None, Option("--num-gpus", min=0, help="GPUs to train on.")]
+_OF_NETWORKS = ("start", "steps", "batch_size", "learning_rate", "include_drafts", "classes")
 
 
 def _shared_options(
-    data: Annotated[list[Path], Argument(metavar="DATA...", help="Manifests, or folders of photos with labels.")],
+    data: Data,
     out: Out,
     start: Start = None,
     models: Base = None,
-    steps: Annotated[int | None, Option(min=1, help="Training steps.")] = None,
+    steps: Steps = None,
+    batch_size: BatchSize = None,
+    learning_rate: LearningRate = None,
+    classes: Classes = None,
     fold: Annotated[str | None, Option(metavar="K", help="Hold out this value of the manifest's fold column.")] = None,
-    use_all: Annotated[bool, Option("--all", help="Hold nothing out.")] = False,
-    seed: Annotated[int, Option(min=0, max=2**31 - 1, help="Seeds the split, the weights and the pictures.")] = 0,
+    use_all: Annotated[bool, Option("--all", help="Hold nothing out, and so measure nothing.")] = False,
+    include_drafts: Annotated[bool, Option("--include-drafts", help="Train on unreviewed drafts too.")] = False,
+    seed: Seed = 0,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a bundle or another training in DIR.")] = False,
-) -> "TrainOptions":
-    afresh = start == "imagenet"
-    if start and not afresh and models:
-        raise RbkerasError("--from DIR and --models both name the bundle to start from. Give one.")
-    for path in data:  # before TensorFlow's slow import
-        if not path.exists():
-            raise RbkerasError(f"{path}: no such file or folder.")
-    from rbkeras.training.run import TrainOptions
-
-    base = Path(start) if start and not afresh else models
-    return TrainOptions(data, out, base, afresh, steps, fold, use_all, seed, overwrite, say=say)
+) -> None:
+    """Only its signature is used."""
 
 
-def _command(train: Callable[..., None]) -> None:
-    """Makes a command of a function that takes `TrainOptions` and then options of its own."""
-    is_network = train.__name__ != "tree"
-    shared = dict(inspect.signature(_shared_options).parameters)
-    shared = {name: option for name, option in shared.items() if is_network or name not in ("start", "steps")}
-    own = list(inspect.signature(train).parameters.values())[1:]
+def _command(own_options: Callable[..., dict[str, Any]]) -> None:
+    """Makes a command of a function that turns its own options into arguments of `rbkeras.train`."""
+    name = own_options.__name__
+    every = inspect.signature(_shared_options).parameters.values()
+    shared = [option for option in every if name != "tree" or option.name not in _OF_NETWORKS]
+    own = inspect.signature(own_options).parameters.values()
 
     def command(**given: Any) -> None:
-        with job():
-            options = _shared_options(**{name: given.pop(name) for name in shared})
-            train(options, **given)
-        out = options.out
+        say(f"Loading TensorFlow to train the {name}.")
+        with progress_bar() as progress:
+            from rbkeras.pipeline.train import train
+
+            arguments: dict[str, Any] = {"part": name} | own_options(
+                **{option.name: given.pop(option.name) for option in own}
+            )
+            bundle = train(**arguments, **given, say=say, progress=progress)
+        out = bundle.folder
         say(f"Wrote the bundle {out}. Use it with: rbkeras predict PHOTOS --models {out} --out DIR")
         say(
-            f"Curves and pictures: tensorboard --logdir {out / 'logs'}"
-            if is_network
-            else f"The tree is drawn in {out / 'tree.png'}"
+            f"The tree is drawn in {out / 'tree.png'}"
+            if name == "tree"
+            else f"Curves and pictures: tensorboard --logdir {out / 'logs'}"
         )
+        for warning in bundle.warnings:
+            say(warning)
 
-    command.__signature__ = inspect.Signature([*shared.values(), *own])  # type: ignore[attr-defined]
-    command.__annotations__ = {option.name: option.annotation for option in (*shared.values(), *own)}
-    app.command(train.__name__, help=train.__doc__)(command)
+    command.__signature__ = inspect.Signature([*shared, *own])  # type: ignore[attr-defined]
+    command.__annotations__ = {option.name: option.annotation for option in (*shared, *own)}
+    app.command(name, help=own_options.__doc__)(command)
 
 
 @_command
 def refiner(
-    options: "TrainOptions",
     arch: Annotated[
         Literal["mobilenet", "paper"], Option(help="'paper' is paper 1's own network and recipe.")
     ] = "mobilenet",
     loss: Annotated[
         Literal["dice", "mae", "bce"] | None, Option(help="By default dice, or mae for --arch paper.")
     ] = None,
-) -> None:
+) -> dict[str, Any]:
     """The network that outlines lesions, the disc and the fovea."""
-    if arch == "paper":  # oneDNN is far slower on its wide kernels, and TensorFlow reads this on import
-        os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
-        from rbkeras.training.paper import train_paper
-
-        train_paper(options, loss or "mae")
-    else:
-        from rbkeras.training.refiner import train_refiner
-
-        train_refiner(options, loss or "dice")
+    return {"part": "paper" if arch == "paper" else "refiner", "loss": loss}
 
 
 @_command
-def detector(options: "TrainOptions", config: Config = None, strategy: Strategy = None, gpus: Gpus = None) -> None:
+def detector(config: Config = None, strategy: Strategy = None, gpus: Gpus = None) -> dict[str, Any]:
     """Model Garden's MobileNetV2-SSD for the optic disc and tumors."""
-    from rbkeras.training.detector import GardenOptions, train_detector
-
-    train_detector(options, GardenOptions(config, strategy, gpus))
+    return {"config": config, "strategy": strategy, "gpus": gpus}
 
 
 @_command
-def seeds(options: "TrainOptions", config: Config = None, strategy: Strategy = None, gpus: Gpus = None) -> None:
+def seeds(config: Config = None, strategy: Strategy = None, gpus: Gpus = None) -> dict[str, Any]:
     """Model Garden's MobileNetV2-SSD for seeds."""
-    from rbkeras.training.detector import GardenOptions, train_seeds
-
-    train_seeds(options, GardenOptions(config, strategy, gpus))
+    return {"config": config, "strategy": strategy, "gpus": gpus}
 
 
 @_command
-def vessels(options: "TrainOptions") -> None:
+def vessels() -> dict[str, Any]:
     """The network for vessels and spots of blood."""
-    from rbkeras.training.vessels import train_vessels
-
-    train_vessels(options)
+    return {}
 
 
 @_command
-def quality(options: "TrainOptions") -> None:
+def quality() -> dict[str, Any]:
     """The network that finds burned-in text, and says where the retina is visible."""
-    from rbkeras.training.quality import train_quality
-
-    train_quality(options)
+    return {}
 
 
 @_command
 def tree(
-    options: "TrainOptions",
     corrections: Annotated[
         Path | None, Option(metavar="DIR", help="Take features from the outlines reviewed in this folder.")
     ] = None,
-) -> None:
+) -> dict[str, Any]:
     """The decision tree, fitted to a manifest's group column."""
-    from rbkeras.pipeline.tree import train_tree
-
-    train_tree(options, corrections)
+    return {"corrections": corrections}

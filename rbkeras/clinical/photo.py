@@ -5,6 +5,7 @@ from dataclasses import replace
 from rbkeras.clinical import tree
 from rbkeras.clinical.features import feature_vector
 from rbkeras.clinical.rules import ICRB, apply_rules
+from rbkeras.core.classes import own_title
 from rbkeras.core.photo import Finding, Grade, Photo
 
 LARGE_BLEED_MM2 = 10.0
@@ -39,6 +40,11 @@ def large_bleed_mm2(photo: Photo) -> float | None:
     return largest_mm2 if largest_mm2 >= LARGE_BLEED_MM2 else None
 
 
+def _own_classes(photo: Photo) -> str:
+    titles = sorted({own_title(lesion.own_class) for lesion in photo.lesions if lesion.own_class})
+    return f" ({', '.join(titles)})" if titles else ""
+
+
 def _finding(photo: Photo) -> tuple[Finding, str]:
     """The most urgent finding that has a reason, and its reasons."""
     if photo.tumors:
@@ -49,7 +55,7 @@ def _finding(photo: Photo) -> tuple[Finding, str]:
         | {"there are seeds": photo.seeds, "there is a cloud of seeds": photo.of("seed_cloud")},
         "other": {
             f"a large bleed ({bleed_mm2 or 0:.0f} mm²) may hide a tumor": bleed_mm2,
-            "there is a lesion unlike a tumor or a scar": photo.of("other"),
+            f"there is a lesion unlike a tumor or a scar{_own_classes(photo)}": photo.of("other"),
             "the retina looks abnormal, and no tumor was found": not (bleed_mm2 or photo.of("other"))
             and (photo.looks == "diseased" or (photo.looks == "scarred" and not outlined)),
         },

@@ -1,10 +1,12 @@
 """The one table of what can be outlined. Readers, networks, losses, masks and pictures all go by its rows.
 
-A new class is a row here and its rule in `clinical/`.
+A new class is a row here and its rule in `clinical/`. A user's own class needs neither: it is a kind of `other` lesion,
+and its full label is, for example, `other:coats`.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -91,3 +93,30 @@ def family(label: str) -> tuple[str, ...]:
 
 
 LESION_LABELS = family("tumor")
+OWN_CODES = range(16, 48)  # in a training picture's map of classes, in the order of the refiner's added maps
+
+
+def class_probabilities(steps: Mapping[str, Any]) -> dict[str, Any]:
+    """The probability of each class of lesion, from those of the refiner's steps."""
+    classes = {"tumor": steps["lesion"]}
+    for parent in LESION_LABELS:
+        for label in split_from(parent):
+            if (step := steps.get(channel_of(label).name)) is not None:
+                classes[label], classes[parent] = classes[parent] * step, classes[parent] * (1 - step)
+    return classes
+
+
+def full_label(label: str, own_class: str) -> str:
+    return f"{label}:{own_class}" if own_class else label
+
+
+def base_label(label: str) -> str:
+    return label.partition(":")[0]
+
+
+def own_class_in(label: str) -> str:
+    return label.partition(":")[2]
+
+
+def own_title(own_class: str) -> str:
+    return own_class.replace("_", " ")

@@ -6,12 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from rbkeras.core.classes import LABELS, SEED_LABELS
-from rbkeras.core.geometry import Array, Circle, Size, equal_area_circle, filled
+from rbkeras.core.classes import LABELS, SEED_LABELS, base_label, full_label, own_class_in
+from rbkeras.core.geometry import Array, Circle, Size, equal_area_circle, filled, outlines
 
 OUTLINED = frozenset(LABELS) - {"vessels"}  # what a finished LabelMe file speaks for
 POINT_DIAMETER_PX = 4.0
 
+ShapeKind = Literal["polygon", "rectangle", "circle", "point", "mask"]
 Verdict = Literal["accepted", "rejected"]
 
 
@@ -34,10 +35,20 @@ class Shape:
     """In photo pixels. A circle is its centre and a point on its rim; a mask, its two corners."""
 
     label: str
-    kind: Literal["polygon", "rectangle", "circle", "point", "mask"]
+    kind: ShapeKind
     points: Array
     pixels: Array | None = None
     drafted: Drafted | None = None
+    own_class: str = ""
+
+    @classmethod
+    def labelled(cls, label: str, kind: ShapeKind, points: Array, pixels: Array | None = None) -> "Shape":
+        """`label` may name an own class."""
+        return cls(base_label(label), kind, points, pixels, own_class=own_class_in(label))
+
+    @property
+    def full_label(self) -> str:
+        return full_label(self.label, self.own_class)
 
     def circle(self, size: Size) -> Circle:
         x, y = self.points[0].tolist()
@@ -53,6 +64,11 @@ class Shape:
             return self.points
         (left, top), (right, bottom) = self.points.min(0), self.points.max(0)
         return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
+
+    def lines(self, size: Size) -> list[Array]:
+        """Its outlines. A mask may have several."""
+        lines = outlines(self.mask(size)) if self.kind == "mask" else [self.outline(size)]
+        return [line.astype(float) for line in lines if len(line) > 2]
 
     def mask(self, size: Size) -> Array:
         if self.pixels is None:
@@ -75,7 +91,7 @@ class Labels:
     verdict: Verdict | None = None
 
     def named(self, *labels: str) -> list[Shape]:
-        return [shape for shape in self.shapes if shape.label in labels]
+        return [shape for shape in self.shapes if shape.label in labels or shape.full_label in labels]
 
     def is_boxed(self, *labels: str) -> bool:
         """Whether some of these are mere boxes, which say where a lesion is and not what shape it has."""
@@ -86,7 +102,7 @@ class Labels:
 
         def ellipse(box: Shape) -> Shape:
             points = box.points.mean(0) + Circle(0, 0, 1).outline() * np.ptp(box.points, axis=0)
-            return Shape(box.label, "polygon", points)
+            return Shape.labelled(box.full_label, "polygon", points)
 
         return replace(self, shapes=tuple(ellipse(s) if s.kind == "rectangle" else s for s in self.shapes))
 

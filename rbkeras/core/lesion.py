@@ -54,6 +54,7 @@ class Lesion:
     name: str = ""  # the same in every photo of the eye that shows it
     to_check: bool = False  # a seed that would raise the group, were it confirmed
     size: Size = Size(Length(0.0), 0.0)
+    own_class: str = ""  # which of a user's own classes an `other` lesion is
 
     @classmethod
     def speck(

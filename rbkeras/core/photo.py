@@ -68,6 +68,7 @@ class Photo:
     status: Status = "ok"
     reason: str | None = None
     pixels: str | None = None  # a digest
+    is_training_copy: bool = False  # it is, or is nearly, a photo that the models were trained on
 
     # From the model, or from a person's corrections.
     models: str | None = None

@@ -1,5 +1,6 @@
 """What a user may choose."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,7 @@ from rbkeras.core.errors import RbkerasError
 
 DISC_MM = 1.5
 FIELD_MM = 19.0
+Progress = Callable[[str, int, int], None]  # is told a step, and how much of it is done of how much
 
 
 @dataclass(frozen=True)

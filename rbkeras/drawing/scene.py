@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from rbkeras.core.classes import CLASSES
+from rbkeras.core.classes import CLASSES, OWN_CODES
 from rbkeras.core.geometry import Array, Circle, round_kernel
 from rbkeras.drawing.texture import noise
 
@@ -30,9 +30,9 @@ class Kind(IntEnum):
 
 
 def kind_mask(kinds: Array, *wanted: int) -> Array:
-    """The 0/255 mask of the pixels that are of any of these kinds."""
+    """The 0/255 mask of the pixels that are of any of these kinds. A user's own classes are kinds of OTHER."""
     table = np.zeros(256, np.uint8)
-    table[list(wanted)] = 255
+    table[[*wanted, *(OWN_CODES if Kind.OTHER in wanted else ())]] = 255
     return cv2.LUT(kinds, table)
 
 

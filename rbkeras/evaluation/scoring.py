@@ -8,26 +8,40 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from skimage.morphology import skeletonize
 
-from rbkeras.core.classes import REGION_LABELS, SEED_LABELS
-from rbkeras.core.geometry import Array, Box, Circle
+from rbkeras.core.classes import REGION_LABELS, SEED_LABELS, own_class_in
+from rbkeras.core.geometry import Array, Box, Circle, caliper_px, outlines
 from rbkeras.core.labels import Labels
 from rbkeras.core.photo import Finding
 from rbkeras.evaluation.coco import matched_rows
 from rbkeras.io.schema import PhotoResult
 
 Observations = dict[str, list[Sequence[float]]]
+# Classes of a labelled tumor's diameter, and the largest of each in mm. Group A ends at 3 mm.
+SIZES = {
+    "small": ("up to 3 mm", 3),
+    "medium": ("3 to 6 mm", 6),
+    "large": ("6 to 12 mm", 12),
+    "huge": ("over 12 mm", np.inf),
+}
+_FOUND_SHARE = 0.25  # of a lesion's area
 _TOLERANCE = 1 / 160  # of the photo's width
 
 
-def score_photo(photo: PhotoResult, masks: Mapping[str, Array], labels: Labels, whole: bool) -> Observations:
-    """A photo that was refused counts as one in which nothing was found. `whole` results are predict's."""
+def score_photo(
+    photo: PhotoResult, masks: Mapping[str, Array], labels: Labels, whole: bool, mm_per_px: float | None = None
+) -> Observations:
+    """A photo that was refused counts as one in which nothing was found. `whole` results are predict's.
+
+    `mm_per_px` is the scale by the labels.
+    """
     seen: Observations = defaultdict(list)
     blank = np.zeros(labels.size[::-1], bool)
     marked = {label: masks[label] > 0 if label in masks else blank for label in ("tumor", "vessels", "hemorrhage")}
     if "tumor" in labels.covers:
-        _tumors(seen, marked["tumor"], labels)
+        _tumors(seen, marked["tumor"], labels, mm_per_px)
     if not whole:
         return seen
+    _own_classes(seen, masks, labels)
     if labels.named("scar", "other") and not (labels.named("tumor") or labels.is_boxed("scar", "other")):
         lesions = np.any([masks[label] for label in REGION_LABELS if label in masks] or [blank], axis=0)
         seen["lesion_dice"].append([dice(lesions, labels.mask(*REGION_LABELS) > 0)])
@@ -64,12 +78,31 @@ def dice(first: Array, second: Array) -> float:
     return 2 * int(np.count_nonzero(first & second)) / max(1, int(np.count_nonzero(first) + np.count_nonzero(second)))
 
 
-def _tumors(seen: Observations, marked: Array, labels: Labels) -> None:
+def _own_classes(seen: Observations, masks: Mapping[str, Array], labels: Labels) -> None:
+    for label in filter(own_class_in, {*masks, *(shape.full_label for shape in labels.shapes)}):
+        true = labels.mask(label)
+        marked = masks.get(label, np.zeros_like(true))
+        if true.any():
+            seen[f"{label}:found"].append([marked[true > 0].mean() >= _FOUND_SHARE * 255])
+            seen[f"{label}:dice"] += [] if labels.is_boxed(label) else [[dice(marked, true)]]
+        elif "other" in labels.covers:
+            seen[f"{label}:false"].append([bool(marked.any())])
+
+
+def _tumors(seen: Observations, marked: Array, labels: Labels, mm_per_px: float | None) -> None:
     tumor = labels.mask("tumor") > 0
     scar = (labels.mask("scar") > 0) & ~tumor
     if scar.any():
         seen["scar_called_tumor"].append([marked[scar].mean()])
-    seen["tumor_recall"] += [[marked[single].mean() >= 0.25] for single in _singles(labels, "tumor")]
+    for single in _singles(labels, "tumor"):
+        seen["tumor_recall"].append([marked[single].mean() >= _FOUND_SHARE])
+        if mm_per_px:
+            line = outlines(single.astype(np.uint8))[0]
+            mm = mm_per_px * (np.ptp(line, axis=0).max() if labels.is_boxed("tumor") else caliper_px(line))
+            size = next(key for key, (_, largest_mm) in SIZES.items() if mm <= largest_mm)
+            seen[f"tumor_recall_{size}"].append(seen["tumor_recall"][-1])
+    if not tumor.any():
+        seen["false_tumor"].append([(marked & (labels.mask("uncertain") == 0)).any()])
     if not tumor.any() or labels.is_boxed("tumor"):
         return
     other = ~tumor & (labels.mask("scar", "seed_cloud", "uncertain") == 0)

@@ -1,12 +1,11 @@
 """Rates, kappa, and intervals that respect patients."""
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import binomtest
-from sklearn.metrics import cohen_kappa_score
+from sklearn.metrics import average_precision_score, cohen_kappa_score, roc_auc_score
 
 from rbkeras.core.geometry import Array
 
@@ -60,29 +59,52 @@ def weighted_kappa(table: Array) -> float:
     )
 
 
+def area_under_roc(table: Array) -> float:
+    """From columns of the truth and the score."""
+    return float(roc_auc_score(*table.T)) if np.ptp(table[:, 0]) else np.nan
+
+
+def area_under_precision_recall(table: Array) -> float:
+    return float(average_precision_score(*table.T)) if np.ptp(table[:, 0]) else np.nan
+
+
 def estimate(title: str, rows: Sequence[Row], statistic: Statistic = mean, interval: bool = True) -> Measure:
-    """One patient's photos are not independent, so whole patients are resampled."""
-    table = np.array([observation for _, observation in rows], float)
-    value = statistic(table) if rows else np.nan
+    value, patients = _value(rows, statistic), len({patient for patient, _ in rows})
     if np.isnan(value):
         return Measure(title, None, len(rows))
-    members: dict[Hashable, list[int]] = defaultdict(list)
-    for index, (patient, _) in enumerate(rows):
-        members[patient].append(index)
-    if not interval or len(members) < 2:
+    if not interval or patients < 2:
         return Measure(title, value, len(rows))
     # Every resample would agree, and claim a certainty that is not there.
     if value in (0, 1) and statistic in (mean, ratio):
-        low, high = binomtest(int(value) * len(members), len(members)).proportion_ci(method="wilson")
+        low, high = binomtest(int(value) * patients, patients).proportion_ci(method="wilson")
     else:
-        patient_of = np.empty(len(rows), int)
-        for number, indices in enumerate(members.values()):
-            patient_of[indices] = number
-        draws = np.random.default_rng(0).multinomial(len(members), np.full(len(members), 1 / len(members)), RESAMPLES)
-        low, high = np.nanpercentile(
-            [statistic(np.repeat(table, times[patient_of], 0)) for times in draws], (2.5, 97.5)
-        )
+        low, high = np.nanpercentile(_resampled([rows], statistic)[0], (2.5, 97.5))
     return Measure(title, value, len(rows), float(low), float(high))
+
+
+def difference(title: str, first: Sequence[Row], second: Sequence[Row], statistic: Statistic) -> Measure:
+    """The second less the first. Each resample takes the same patients from both."""
+    value = _value(second, statistic) - _value(first, statistic)
+    if np.isnan(value) or len({patient for patient, _ in (*first, *second)}) < 2:
+        return Measure(title, None if np.isnan(value) else value, len(second))
+    low, high = np.nanpercentile(np.diff(_resampled([first, second], statistic), axis=0), (2.5, 97.5))
+    return Measure(title, value, len(second), float(low), float(high))
+
+
+def _value(rows: Sequence[Row], statistic: Statistic) -> float:
+    return statistic(np.array([observation for _, observation in rows], float)) if rows else np.nan
+
+
+def _resampled(samples: Sequence[Sequence[Row]], statistic: Statistic) -> Array:
+    """A row of values for each sample. One patient's photos are not independent, so whole patients are drawn."""
+    numbers = {patient: n for n, patient in enumerate(dict.fromkeys(p for rows in samples for p, _ in rows))}
+    draws = np.random.default_rng(0).multinomial(len(numbers), np.full(len(numbers), 1 / len(numbers)), RESAMPLES)
+    values = []
+    for rows in samples:
+        table, patient_of = np.array([row for _, row in rows], float), np.array([numbers[p] for p, _ in rows])
+        drawn = (np.repeat(table, times[patient_of], 0) for times in draws)
+        values.append([statistic(own) if len(own) else np.nan for own in drawn])
+    return np.array(values)
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,9 @@ def _attempts(start: Picture, end: Picture) -> Iterator[tuple[Warp, float]]:
     def attempt(first: Texture, second: Texture, zoom: float = 1.0) -> tuple[Warp, float]:
         field = replace(first.field, diameter_px=first.field.diameter_px / zoom)
         found, evidence = align(replace(first, field=field), second)
-        return Warp((Rotation(found.matrix, found.start.resized(_STEP), found.end.resized(_STEP)),)), evidence * (1 if first is start.whole and second is end.whole and zoom == 1 else _LATER_ATTEMPT)
+        return Warp((Rotation(found.matrix, found.start.resized(_STEP), found.end.resized(_STEP)),)), evidence * (
+            1 if first is start.whole and second is end.whole and zoom == 1 else _LATER_ATTEMPT
+        )
 
     yield attempt(start.whole, end.whole)
     if start.bare is not start.whole or end.bare is not end.whole:

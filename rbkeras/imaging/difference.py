@@ -89,8 +89,14 @@ class Pair:
         def is_plausible(match: Match) -> bool:
             return bool(abs(outlined) < _PLAINLY or np.log(match.zoom) * np.sign(outlined) > -_LENS)
 
-        resizing = [best for best, same in matches if is_plausible(best) and best.correlation >= max(_CREDIBLE, same.correlation + _BETTER)]
-        resized_to = max(resizing, key=lambda match: match.correlation * (abs(np.log(match.zoom)) > _LENS), default=None)
+        resizing = [
+            best
+            for best, same in matches
+            if is_plausible(best) and best.correlation >= max(_CREDIBLE, same.correlation + _BETTER)
+        ]
+        resized_to = max(
+            resizing, key=lambda match: match.correlation * (abs(np.log(match.zoom)) > _LENS), default=None
+        )
         whole = max((best for best, _ in matches[:: len(_DEPTHS)]), key=lambda match: match.correlation)
         alike = whole.correlation >= _ALIKE and is_plausible(whole)
         # A small change of size is the lens's, and is taken out before the pixels are compared.
@@ -136,7 +142,9 @@ class Pair:
         grey, core = cv2.transform(brighter, np.full((1, 3), 1 / 3)), was & now & shared
         gained = _confirmed(now & ~was & shared, shared & ~(was | now), core, grey)
         lost = _confirmed(was & ~now & shared, shared & ~(was | now), core, -grey)
-        others = above(moved(all_filled((self._back(t.points) for t in self._after.photo.tumors), VIEW_SIZE)), 127) & ~now
+        others = (
+            above(moved(all_filled((self._back(t.points) for t in self._after.photo.tumors), VIEW_SIZE)), 127) & ~now
+        )
         return gained, lost, _new_spot(brighter, shared, was | now, now, others)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from rbkeras.core.classes import LESION_LABELS, REGION_LABELS, SEED_LABELS
+from rbkeras.core.classes import LESION_LABELS, REGION_LABELS, SEED_LABELS, base_label
 from rbkeras.core.geometry import VIEW_SIZE, Array, Point, View, filled
 from rbkeras.core.labels import Labels, Shape
 from rbkeras.core.lesion import Lesion, flat
@@ -26,6 +26,8 @@ def label_masks(labels: Labels, view: View) -> dict[str, Array]:
     }
     for label in masks.keys() & LESION_LABELS[1:] if "tumor" in masks else ():
         masks[label] &= ~masks["tumor"]
+    for label in {shape.full_label for shape in labels.shapes if shape.own_class}:
+        masks[label] = view.placement.mask_to_view(labels.mask(label)) & masks["other"]
     return masks
 
 
@@ -36,8 +38,8 @@ def with_labels(photo: Photo, labels: Labels, masks: dict[str, Array], view: Vie
         masks = label_masks(labels, view)
     placement, edge = view.placement, edge_of(view)
     lesions = [lesion for lesion in photo.lesions if lesion.label not in labels.covers]
-    for label in REGION_LABELS:
-        lesions += _regions(label, labels, masks[label], view, edge) if label in masks else []
+    for label in dict.fromkeys(shape.full_label for shape in labels.named(*REGION_LABELS)):
+        lesions += _regions(label, labels, masks[base_label(label)], view, edge)
     for shape in labels.named(*SEED_LABELS):
         seed = Lesion.speck(shape.label, placement.circle_to_view(shape.circle(labels.size)), author="person")
         lesions.append(_as_drafted(seed, shape))
@@ -63,7 +65,9 @@ def with_labels(photo: Photo, labels: Labels, masks: dict[str, Array], view: Vie
 
 def _regions(label: str, labels: Labels, mask: Array, view: View, edge: Array) -> list[Lesion]:
     """Shapes that touch are one lesion, and a person's as soon as one of them is."""
-    shapes = labels.named(label)
+    shapes = [shape for shape in labels.shapes if shape.full_label == label]
+    if len(shapes) < len(labels.named(base_label(label))):
+        mask = mask & view.placement.mask_to_view(replace(labels, shapes=tuple(shapes)).mask(label))
     if not any(shape.drafted for shape in shapes):
         return [lesion_of(blob, label, edge, "person") for blob in blobs(mask)]
     drawn = view.placement.mask_to_view(replace(labels, shapes=tuple(s for s in shapes if not s.drafted)).mask(label))
@@ -74,8 +78,8 @@ def _regions(label: str, labels: Labels, mask: Array, view: View, edge: Array) -
             if cv2.hasNonZero(drawn) and cv2.hasNonZero(drawn & (own := filled(outline, VIEW_SIZE))):
                 edited |= own
             else:
-                lesion = Lesion(label, flat(outline), drafted.area_px or 0.0, cut_by_field=drafted.cut_by_field)
-                lesions.append(_as_drafted(lesion, shape))
+                lesion = Lesion(shape.label, flat(outline), drafted.area_px or 0.0, cut_by_field=drafted.cut_by_field)
+                lesions.append(_as_drafted(replace(lesion, own_class=shape.own_class), shape))
     lesions += [lesion_of(blob, label, edge, "person") for blob in blobs(edited & mask)]
     return sorted(lesions, key=lambda lesion: -lesion.area_px)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from rbkeras.core.classes import base_label, own_class_in
 from rbkeras.core.geometry import VIEW_SIZE, Array, Box, Circle, View, filled, lit_part, outlines, square_kernel
 from rbkeras.core.lesion import Author, Lesion, flat
 from rbkeras.core.photo import Frame, Photo
@@ -83,7 +84,8 @@ def frame_of(view: View, edge: Array) -> Frame:
 
 def lesion_of(blob: Blob, label: str, edge: Array, author: Author = "model") -> Lesion:
     """`edge` is the view's, as `edge_of` gives it."""
-    return Lesion(label, flat(simplified(blob.border)), blob.area_px, author=author, cut_by_field=blob.peak(edge) > 0)
+    lesion = Lesion(base_label(label), flat(simplified(blob.border)), blob.area_px, own_class=own_class_in(label))
+    return replace(lesion, author=author, cut_by_field=blob.peak(edge) > 0)
 
 
 def simplified(border: Array) -> Array:

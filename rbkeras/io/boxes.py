@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
+import cv2
 import numpy as np
 from defusedxml import ElementTree
 from pycocotools.mask import decode, frPyObjects
@@ -13,10 +14,10 @@ from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import Array
 from rbkeras.core.labels import Labels, Shape
+from rbkeras.io.class_list import ClassList
 from rbkeras.io.files import read_limited
 from rbkeras.io.labelme import Coordinate, Document, enclosing, point_shape, validated
 from rbkeras.io.pixels import MAX_PIXELS, TOO_LARGE
-from rbkeras.io.words import known_label, label_named
 
 
 class _Image(BaseModel):
@@ -47,6 +48,13 @@ class _RunLengths(BaseModel):
             decode(packed if isinstance(self.counts, str) else frPyObjects(packed, height, width)) * 255
         )
 
+    def shape(self, label: str) -> Shape:
+        """Cut down to what it marks, since a data set's labels are all held in memory."""
+        mask = self.mask()
+        x, y, width, height = cv2.boundingRect(mask) if mask.any() else (0, 0, 1, 1)
+        corners = np.array([[x, y], [x + width, y + height]])
+        return Shape.labelled(label, "mask", corners, mask[y : y + height, x : x + width].copy())
+
 
 class _Annotation(BaseModel):
     image_id: int | str
@@ -66,7 +74,7 @@ def is_coco(content: Any) -> bool:
     return isinstance(content, dict) and "images" in content and "annotations" in content
 
 
-def parse_coco(file: Path, content: Any, problems: list[str]) -> list[Document]:
+def parse_coco(file: Path, content: Any, problems: list[str], classes: ClassList) -> list[Document]:
     coco = validated(_Coco, content, file)
     categories = {category.id: category for category in coco.categories}
     images = {image.id: image for image in coco.images}
@@ -75,7 +83,8 @@ def parse_coco(file: Path, content: Any, problems: list[str]) -> list[Document]:
         try:
             if entry.image_id not in images:
                 raise ValueError("its image_id is not listed")
-            shapes[entry.image_id] += _keypoints(entry, categories) or _regions(entry, categories)
+            is_points = any(entry.keypoints[2::3]) and not entry.segmentation
+            shapes[entry.image_id] += (_keypoints if is_points else _regions)(entry, categories, classes)
         except ValueError as error:
             problems.append(f"{file}: annotation {number}: {error}")
     return [
@@ -86,38 +95,39 @@ def parse_coco(file: Path, content: Any, problems: list[str]) -> list[Document]:
     ]
 
 
-def _keypoints(entry: _Annotation, categories: dict[int | str, _Category]) -> list[Shape]:
+def _keypoints(entry: _Annotation, categories: dict[int | str, _Category], classes: ClassList) -> list[Shape]:
     """Label Studio gives its points a category number that it does not list, and their names under another one."""
     points = [(index, (x, y)) for index, (x, y, marked) in enumerate(np.reshape(entry.keypoints, (-1, 3))) if marked]
-    if not points or entry.segmentation:
-        return []
     category = categories.get(entry.category_id) or next((c for c in categories.values() if c.keypoints), None)
     if category is None:
         raise ValueError("its category_id is not listed")
     names = [
-        category.name if label_named(category.name) else (*category.keypoints[index:], category.name)[0]
+        category.name if classes.knows(category.name) else (*category.keypoints[index:], category.name)[0]
         for index, _ in points
     ]
-    return [point_shape(known_label(name), np.array(point)) for name, (_, point) in zip(names, points, strict=True)]
+    labels = map(classes.label_for, names)
+    return [point_shape(label, np.array(point)) for label, (_, point) in zip(labels, points, strict=True) if label]
 
 
-def _regions(entry: _Annotation, categories: dict[int | str, _Category]) -> list[Shape]:
+def _regions(entry: _Annotation, categories: dict[int | str, _Category], classes: ClassList) -> list[Shape]:
     if entry.category_id not in categories:
         raise ValueError("its category_id is not listed")
-    label, drawn = known_label(categories[entry.category_id].name), entry.segmentation
+    label, drawn = classes.label_for(categories[entry.category_id].name), entry.segmentation
+    if label is None:
+        return []
     if isinstance(drawn, _RunLengths):
-        return [Shape(label, "mask", np.array([[0, 0], drawn.size[::-1]]), drawn.mask())]
+        return [drawn.shape(label)]
     if drawn:
         polygons: Any = drawn if isinstance(drawn[0], list) else [drawn]
         if all(len(polygon) >= 6 and len(polygon) % 2 == 0 for polygon in polygons):
-            return [enclosing(Shape(label, "polygon", np.reshape(polygon, (-1, 2)))) for polygon in polygons]
+            return [enclosing(Shape.labelled(label, "polygon", np.reshape(polygon, (-1, 2)))) for polygon in polygons]
     if not entry.bbox or len(entry.bbox) != 4:
         raise ValueError("it has neither a segmentation nor a bbox of four numbers")
     x, y, width, height = entry.bbox
-    return [enclosing(Shape(label, "rectangle", np.array([[x, y], [x + width, y + height]])))]
+    return [enclosing(Shape.labelled(label, "rectangle", np.array([[x, y], [x + width, y + height]])))]
 
 
-def read_voc(file: Path, problems: list[str]) -> list[Document]:
+def read_voc(file: Path, problems: list[str], classes: ClassList) -> list[Document]:
     """Nothing, for XML of any other kind."""
     try:
         root = ElementTree.fromstring(read_limited(file))
@@ -129,15 +139,13 @@ def read_voc(file: Path, problems: list[str]) -> list[Document]:
     shapes = []
     for number, entry in enumerate(root.findall("object"), 1):
         try:
+            if (label := classes.label_for(entry.findtext("name") or "")) is None:
+                continue
             corners = [float(entry.findtext(f"bndbox/{tag}") or "nan") for tag in ("xmin", "ymin", "xmax", "ymax")]
             if not (np.abs(corners) < 1e6).all():
                 raise ValueError("its bndbox needs xmin, ymin, xmax and ymax")
             # VOC counts pixels from 1.
-            shapes.append(
-                enclosing(
-                    Shape(known_label(entry.findtext("name") or ""), "rectangle", np.reshape(corners, (2, 2)) - 1)
-                )
-            )
+            shapes.append(enclosing(Shape.labelled(label, "rectangle", np.reshape(corners, (2, 2)) - 1)))
         except ValueError as error:
             problems.append(f"{file}: object {number}: {error}")
     name = root.findtext("filename")

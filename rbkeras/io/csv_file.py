@@ -17,9 +17,13 @@ def csv_bytes(rows: Iterable[Mapping[str, Any]], header: Sequence[str] = ()) -> 
     return text.getvalue().encode("utf-8-sig", errors="backslashreplace")
 
 
+def flat_cell(value: Any) -> Any:
+    return "; ".join(value) if isinstance(value, tuple) else value
+
+
 def _cell(value: Any) -> Any:
     """An apostrophe stops a spreadsheet from running a name as a formula."""
-    text = "; ".join(value) if isinstance(value, tuple) else value
+    text = flat_cell(value)
     return f"'{text}" if isinstance(text, str) and text.lstrip(" ")[:1] in _STARTS_A_FORMULA else text
 
 

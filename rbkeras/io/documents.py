@@ -8,11 +8,12 @@ from pathlib import Path
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.labels import spoken_for
 from rbkeras.io import boxes, labelme
+from rbkeras.io.class_list import ClassList
 from rbkeras.io.files import read_json, read_limited
 from rbkeras.io.labelme import Document
 
 
-def read_documents(files: Iterable[Path], problems: list[str]) -> list[Document]:
+def read_documents(files: Iterable[Path], problems: list[str], classes: ClassList = ClassList()) -> list[Document]:
     """The label files among these. JSON and XML of other kinds are passed over.
 
     A set speaks only for the labels that it uses: one without seeds does not say that there are none.
@@ -22,13 +23,13 @@ def read_documents(files: Iterable[Path], problems: list[str]) -> list[Document]
     for file in dict.fromkeys(files):
         try:
             if file.suffix.lower() == ".xml":
-                documents += boxes.read_voc(file, problems)
+                documents += boxes.read_voc(file, problems, classes)
             elif file.suffix.lower() == ".json":
                 content = read_json(file)
                 if labelme.is_labelme(content):
-                    documents.append(labelme.parse_labelme(file, content))
+                    documents.append(labelme.parse_labelme(file, content, classes))
                 elif boxes.is_coco(content):
-                    documents += boxes.parse_coco(file, content, problems)
+                    documents += boxes.parse_coco(file, content, problems, classes)
         except RbkerasError as error:
             problems.append(str(error))
     used = spoken_for(shape.label for document in documents if not document.origin for shape in document.labels.shapes)

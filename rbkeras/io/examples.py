@@ -8,12 +8,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from rbkeras.core.classes import LESION_LABELS, MASK_LABELS, SEED_LABELS
+from rbkeras.core.classes import LESION_LABELS, MASK_LABELS, SEED_LABELS, base_label, own_class_in
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import Array, Size, outlines
 from rbkeras.core.labels import Labels, Shape
 from rbkeras.core.source import Source
 from rbkeras.io import labelme, photos, pixels
+from rbkeras.io.class_list import class_list_for
 from rbkeras.io.documents import latest_edit, read_documents
 from rbkeras.io.labelme import Document
 from rbkeras.io.manifest import parse_row
@@ -46,24 +47,41 @@ class Example:
         return self.document is not None and self.document.labels.verdict == "rejected"
 
     @property
+    def is_draft(self) -> bool:
+        """Drafted by rbkeras, and neither changed nor accepted by a person."""
+        return self.document is not None and not self.document.touched
+
+    @property
+    def own_labels(self) -> set[str]:
+        """The full labels of the user's own classes that its files name."""
+        named = [shape.full_label for shape in self.document.labels.shapes] if self.document else []
+        return set(filter(own_class_in, [*named, *(label for mask in self.masks for label in mask.labels)]))
+
+    @property
+    def ruled_out(self) -> set[str]:
+        """The labels that the finding in its manifest row speaks for."""
+        return set() if self.document else _RULED_OUT.get(self.source.row.finding, set())
+
+    @property
     def files(self) -> list[Path]:
         """All that its labels come from."""
         listed = [
             self.document and self.document.file,
-            *(f for mask in self.masks for f in (mask.file, mask.class_list)),
+            *(f for mask in self.masks for f in (mask.file, mask.label_map)),
         ]
         return [file for file in listed if isinstance(file, Path)]
 
-    def read(self) -> tuple[Array, Labels]:
-        """The photo and its labels, checked against each other."""
+    def pixels(self) -> Array:
         with pixels.needed(self.source.file):
             if self.document and self.source.file == self.document.file:
-                rgb = pixels.decode(labelme.embedded_photo(self.document.file))
-            else:
-                rgb = photos.read_photo(self.source.file, self.source.frame)
+                return pixels.decode(labelme.embedded_photo(self.document.file))
+            return photos.read_photo(self.source.file, self.source.frame)
+
+    def read(self) -> tuple[Array, Labels]:
+        """The photo and its labels, checked against each other."""
+        rgb = self.pixels()
         labels = self.labels_for(rgb)
-        if self.document is None:
-            labels = replace(labels, covers=labels.covers | _RULED_OUT.get(self.source.row.finding, set()))
+        labels = replace(labels, covers=labels.covers | self.ruled_out)
         if self.source.row.blood and not labels.named("hemorrhage"):
             labels = replace(labels, covers=labels.covers - {"hemorrhage"})
         return rgb, labels
@@ -75,21 +93,23 @@ class Example:
             if self.document
             else Labels(size, covers=frozenset())
         )
+        masks: dict[str, Array] = {}
         for file in self.masks:
             for label, mask in read_masks(file, size).items():
-                is_boxed = all(shape.kind == "rectangle" for shape in labels.named(label))
-                # A class list also names classes that nobody drew, and whose absence proves nothing.
-                if is_boxed and (cv2.hasNonZero(mask) or (label == file.label and not labels.named(label))):
-                    others = [shape for shape in labels.shapes if shape.label != label]
-                    labels = replace(
-                        labels, shapes=(*others, *_shapes(label, mask, size)), covers=labels.covers | {label}
-                    )
+                # A label map also names classes that nobody drew, and whose absence proves nothing.
+                if cv2.hasNonZero(mask) or label == file.label:
+                    masks[label] = masks.get(label, 0) | mask
+        for label, mask in masks.items():
+            drawn = [shape for shape in labels.shapes if shape.full_label == label]
+            if all(shape.kind == "rectangle" for shape in drawn) and (cv2.hasNonZero(mask) or not drawn):
+                shapes = (*(shape for shape in labels.shapes if shape not in drawn), *_shapes(label, mask, size))
+                labels = replace(labels, shapes=shapes, covers=labels.covers | {base_label(label)})
         return labels
 
 
 def _shapes(label: str, mask: Array, size: Size) -> list[Shape]:
-    if label in MASK_LABELS and label != "disc":
-        return [Shape(label, "mask", np.array([[0, 0], size]), mask)] if cv2.hasNonZero(mask) else []
+    if base_label(label) in MASK_LABELS and label != "disc":
+        return [Shape.labelled(label, "mask", np.array([[0, 0], size]), mask)] if cv2.hasNonZero(mask) else []
     return [Shape(label, "polygon", outline.astype(float)) for outline in outlines(mask)]
 
 
@@ -113,7 +133,9 @@ def checked(document: Document, size: Size, digest: str | None) -> Labels:
     return replace(document.labels, size=size)
 
 
-def find_examples(data: Path, problems: list[str], notes: list[str] | None = None) -> list[Example]:
+def find_examples(
+    data: Path, problems: list[str], notes: list[str] | None = None, class_list: Path | None = None
+) -> list[Example]:
     """Every photo of a manifest or folder, with its labels. What is wrong goes into `problems`."""
     data = Path(os.path.abspath(data))
     if not data.exists():
@@ -128,9 +150,11 @@ def find_examples(data: Path, problems: list[str], notes: list[str] | None = Non
         files = walk(root)
         sources = [Source(f, f.relative_to(root).as_posix()) for f in files if is_photo(f) and not is_mask(f, root)]
         files = files if data.is_dir() else [data]
-    index = PhotoIndex(sources)
+    index, classes = PhotoIndex(sources), class_list_for(data, class_list)
     documents: dict[Source, Document] = {}
-    for document in sorted(map(latest_edit, read_documents(files, problems)), key=lambda each: not each.touched):
+    for document in sorted(
+        map(latest_edit, read_documents(files, problems, classes)), key=lambda each: not each.touched
+    ):
         source = index.find(document, nearby_only=listed and not named)
         if source is None and not listed:
             source = _source_elsewhere(document, root, problems)
@@ -138,7 +162,7 @@ def find_examples(data: Path, problems: list[str], notes: list[str] | None = Non
         first = documents.setdefault(source, document) if source else document
         if source and first.file != document.file and document.touched:  # a draft gives way
             problems.append(f"{document.file}: {source.name} is also labelled in {first.file}.")
-    return paired(sources, documents, find_masks(sources, root, problems), [] if notes is None else notes)
+    return paired(sources, documents, find_masks(sources, root, problems, classes), [] if notes is None else notes)
 
 
 def paired(

@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
-from rbkeras.core.classes import LABELS, MASK_LABELS
+from rbkeras.core.classes import LABELS, MASK_LABELS, base_label
 from rbkeras.core.errors import RbkerasError, raise_all
 from rbkeras.core.geometry import Array, Placement
 from rbkeras.core.labels import OUTLINED, Drafted, Labels, Shape, Verdict, spoken_for
 from rbkeras.core.settings import FIELD_MM
 from rbkeras.io import pixels
+from rbkeras.io.class_list import ClassList
 from rbkeras.io.files import read_json, short_digest
-from rbkeras.io.words import known_label
 
 Coordinate = Annotated[FiniteFloat, Field(gt=-1e6, lt=1e6)]
 Content = dict[str, Any]  # a LabelMe file's JSON
@@ -84,7 +84,7 @@ def read_labelme(file: Path) -> Document:
     return parse_labelme(file, read_json(file))
 
 
-def parse_labelme(file: Path, content: Any) -> Document:
+def parse_labelme(file: Path, content: Any, classes: ClassList = ClassList()) -> Document:
     parsed = validated(_File, content, file)
     size = (parsed.imageWidth or 0, parsed.imageHeight or 0)
     if size[0] * size[1] > pixels.MAX_PIXELS:
@@ -92,7 +92,7 @@ def parse_labelme(file: Path, content: Any) -> Document:
     shapes, problems = [], []
     for number, entry in enumerate(parsed.shapes, 1):
         try:
-            shapes += [replace(shape, drafted=_drafted(entry, parsed.rbkeras)) for shape in _shapes(entry)]
+            shapes += [replace(shape, drafted=_drafted(entry, parsed.rbkeras)) for shape in _shapes(entry, classes)]
         except (ValueError, RbkerasError) as error:
             problems.append(f"shape {number}: {error}")
     raise_all(f"{file}:", problems)
@@ -127,11 +127,13 @@ def validated(model: Any, content: Any, file: Path) -> Any:
 def entry_shapes(entry: Content, origin: Origin) -> list[Shape]:
     """One entry of a file that has passed `parse_labelme`."""
     parsed = _Shape.model_validate(entry)
-    return [replace(shape, drafted=_drafted(parsed, origin)) for shape in _shapes(parsed)]
+    return [replace(shape, drafted=_drafted(parsed, origin)) for shape in _shapes(parsed, ClassList())]
 
 
-def _shapes(entry: _Shape) -> list[Shape]:
-    label, points = known_label(entry.label), np.array(entry.points, float)
+def _shapes(entry: _Shape, classes: ClassList) -> list[Shape]:
+    label, points = classes.label_for(entry.label), np.array(entry.points, float)
+    if label is None:
+        return []
     kind: Any = entry.shape_type or "polygon"
     if kind == "oriented_rectangle":
         kind = "polygon"
@@ -142,11 +144,11 @@ def _shapes(entry: _Shape) -> list[Shape]:
     if kind in ("point", "points"):
         return [point_shape(label, point) for point in points]
     mask = pixels.read_mask(io.BytesIO(base64.b64decode(entry.mask or ""))) if kind == "mask" else None
-    return [enclosing(Shape(label, kind, points, mask))]
+    return [enclosing(Shape.labelled(label, kind, points, mask))]
 
 
 def point_shape(label: str, point: Array) -> Shape:
-    if label in MASK_LABELS:
+    if base_label(label) in MASK_LABELS:
         raise ValueError(f"a point has no size; draw {label!r} as a polygon, rectangle or circle")
     return Shape(label, "point", point[None])
 
@@ -181,7 +183,7 @@ def embedded_photo(file: Path) -> io.BytesIO:
 def shape_entry(shape: Shape) -> dict[str, Any]:
     mask = None if shape.pixels is None else base64.b64encode(pixels.encode(shape.pixels, ".png")).decode()
     return {
-        "label": shape.label,
+        "label": shape.full_label,
         "points": np.round(shape.points.astype(float), 1).tolist(),
         "group_id": None,
         "description": "",
@@ -236,7 +238,7 @@ def with_drafted(content: Content, shapes: Sequence[Shape], covers: Iterable[str
     origin, entries = Origin.model_validate(content["rbkeras"]), [*content["shapes"], *map(shape_entry, shapes)]
     update = {
         "covers": sorted({*origin.covers, *covers}),
-        "drafted": origin.drafted | {_shape_digest(s.label, s.points): s.drafted for s in shapes if s.drafted},
+        "drafted": origin.drafted | {_shape_digest(s.full_label, s.points): s.drafted for s in shapes if s.drafted},
         "draft": _digest(entries) if origin.draft == _digest(content["shapes"]) else origin.draft,
     }
     return content | {"shapes": entries, "rbkeras": origin.model_copy(update=update).model_dump(mode="json")}

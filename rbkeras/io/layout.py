@@ -4,6 +4,7 @@ MARKER = ".rbkeras"
 LABELS_FOLDER = "labels"  # may hold a person's work, so it is never cleared
 PHOTOS_FOLDER, NOTES_FOLDER = "photos", "notes"  # imported copies, and signed notes
 MANIFEST, HISTORY = "manifest.csv", "history.jsonl"
+COCO_FILE = "annotations/instances_default.json"  # where CVAT looks for it
 EVALUATION_FOLDER = "evaluation"
 OWNED_FOLDERS = ("masks", "overlays", "views", "montages", "plots", "pages", "children")
 # Each job writes its own JSON last, so a folder without it is unfinished.

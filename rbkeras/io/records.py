@@ -177,7 +177,7 @@ def outlines_record(photo: Photo) -> Outlines:
 
     def region(lesion: Lesion) -> Region:
         outline, area_px = flat(placement.to_photo(lesion.points)), round(lesion.area_px / placement.zoom**2, 1)
-        judged = (lesion.name, lesion.score, lesion.sure, lesion.author, lesion.edge_error)
+        judged = (lesion.name, lesion.score, lesion.sure, lesion.author, lesion.edge_error, lesion.own_class)
         return Region(outline, area_px, lesion.cut_by_field, lesion.vessel_share, *judged)
 
     def speck(seed: Lesion) -> Speck:

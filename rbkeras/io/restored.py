@@ -109,6 +109,7 @@ def _lesions(record: PhotoResult, stored: Outlines) -> tuple[Lesion, ...]:
             cut_by_field=region.cut_by_field,
             vessel_share=region.vessel_share,
             name=region.name,
+            own_class=region.own_class,
         )
 
     tumors = [

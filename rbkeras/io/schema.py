@@ -32,6 +32,7 @@ class Region:
     sure: bool = True
     author: Literal["model", "person"] = "model"
     edge_error: float = 0.0
+    own_class: str = ""
 
     @property
     def points(self) -> Array:
@@ -237,6 +238,7 @@ class Results:
     seen_in_training: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     passed_over: tuple[Unread, ...] = ()
+    model_warnings: tuple[str, ...] = ()  # that a training made the models worse, or could not be measured
 
     @property
     def all_read(self) -> bool:

@@ -36,7 +36,7 @@ def _lines(file: Path, rows: Iterable[list[str]]) -> Iterator[Line]:
     try:
         for number, row in enumerate(rows, 1):
             if number > MAX_ROWS:
-                raise RbkerasError(f"{file}: the manifest is over the limit of {MAX_ROWS:,} rows.")
+                raise RbkerasError(f"{file}: the table is over the limit of {MAX_ROWS:,} rows.")
             if any(cells := [unguarded(cell.strip()) for cell in row]):
                 yield number, cells
     except csv.Error as error:
@@ -48,7 +48,7 @@ def _delimited(file: Path) -> Iterator[Iterable[list[str]]]:
         read_limited(file), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
     ).best()
     if text is None:
-        raise RbkerasError(f"{file}: this is not text. Save the manifest as 'CSV UTF-8'.")
+        raise RbkerasError(f"{file}: this is not text. Save it as 'CSV UTF-8'.")
     for delimiter in ",;\t|":
         yield csv.reader(io.StringIO(str(text), newline=""), delimiter=delimiter, skipinitialspace=True)
 

@@ -3,12 +3,13 @@
 import re
 import unicodedata
 
-from rbkeras.core.classes import CLASSES, LABELS
+from rbkeras.core.classes import CLASSES, LABELS, full_label
 from rbkeras.core.source import Side
 
 SIDE_WORDS: dict[str, Side] = {"od": "right", "right": "right", "os": "left", "left": "left"}
 SIDES: dict[str, Side] = SIDE_WORDS | {"r": "right", "re": "right", "l": "left", "le": "left"}
 
+LONGEST_CLASS_NAME = 30
 _FINDING_WORDS = {
     "none": ("none", "normal", "healthy"),
     "scar": ("scar",),
@@ -24,7 +25,10 @@ def plain(text: str) -> str:
 
 
 def label_named(text: str) -> str | None:
-    word = plain(text)
+    """With its own class, where it is written as `other: Coats`."""
+    word, (base, _, own_class) = plain(text), text.partition(":")
+    if plain(base) == "other" and 0 < len(plain(own_class)) <= LONGEST_CLASS_NAME:
+        return full_label("other", plain(own_class))
     return _LABELS.get(word) or _LABELS.get(word.removesuffix("s"))
 
 
@@ -35,13 +39,6 @@ def side_named(text: str) -> Side | None:
 def finding_named(text: str) -> str | None:
     """What a manifest says of a whole photo that holds no tumor."""
     return next((finding for finding, words in _FINDING_WORDS.items() if plain(text) in words), None)
-
-
-def known_label(text: str) -> str:
-    label = label_named(text)
-    if label is None:
-        raise ValueError(f"unknown label {text!r}; the labels are {', '.join(LABELS)}")
-    return label
 
 
 def natural_order(name: str) -> list[tuple[int, str]]:

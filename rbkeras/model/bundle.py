@@ -6,9 +6,14 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from rbkeras.core.errors import RbkerasError
+from rbkeras.core.geometry import Array
 from rbkeras.core.photo import Photo
 from rbkeras.core.thresholds import Thresholds
+from rbkeras.imaging import signature
 from rbkeras.io.files import file_digest, read_versioned, short_digest, write_bytes, write_json
 
 FORMAT = 2
@@ -32,6 +37,9 @@ class Part:
     note: str = ""
     credits: list[str] = field(default_factory=list)
     trained_on: list[str] = field(default_factory=list)
+    own_labels: list[str] = field(default_factory=list)  # of a refiner's added maps, in their order
+    comparison: dict[str, Any] = field(default_factory=dict)  # with its parent, on held-out patients
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def fingerprint(self) -> str:
@@ -54,9 +62,29 @@ class Bundle:
     def trained_on(self) -> frozenset[str]:
         return frozenset(digest for part in self.parts.values() for digest in part.trained_on)
 
+    @property
+    def own_labels(self) -> list[str]:
+        return self.parts["refiner"].own_labels if "refiner" in self.parts else []
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(warning for part in self.parts.values() for warning in part.warnings)
+
+    def signatures(self, *names: str) -> Array:
+        """Of the photos that these parts were trained on, by which a near copy is known."""
+        files = {self.parts[name].files.get(seen_file(name)): seen_file(name) for name in names}
+        stored = [np.fromfile(self.folder / file, np.int8) for digest, file in files.items() if digest]
+        return np.concatenate([np.zeros(0, np.int8), *stored]).reshape(-1, signature.LENGTH)
+
+    def has_seen(self, name: str, digests: Iterable[str], signatures: ArrayLike) -> bool:
+        """Whether a part was trained on any of these photos, or on a near copy."""
+        return not set(self.parts[name].trained_on).isdisjoint(digests) or signature.Known(
+            self.signatures(name)
+        ).holds_any(signatures)
+
     def seen_in_training(self, photos: Iterable[Photo]) -> tuple[str, ...]:
         trained_on = self.trained_on
-        return tuple(photo.name for photo in photos if photo.pixels in trained_on)
+        return tuple(photo.name for photo in photos if photo.pixels in trained_on or photo.is_training_copy)
 
     def contents(self, name: str) -> dict[str, bytes]:
         return {file: (self.folder / file).read_bytes() for file in self.parts[name].files}
@@ -76,6 +104,10 @@ class Bundle:
             "accuracy": self.accuracy,
         }
         write_json(self.folder / CARD, card | {"parts": {name: asdict(part) for name, part in self.parts.items()}})
+
+
+def seen_file(part: str) -> str:
+    return f"{part}.seen.bin"
 
 
 def packaged(name: str) -> Path:

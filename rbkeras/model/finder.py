@@ -16,7 +16,7 @@ from rbkeras.core.thresholds import Thresholds
 from rbkeras.imaging.regions import blobs, edge_of, frame_of, is_cut, lesion_of
 from rbkeras.model.blood import find_blood
 from rbkeras.model.landmarks import find_disc, find_fovea
-from rbkeras.model.lesions import judge_tumors, may_hide_tumor, outline_lesions, tumor_probability
+from rbkeras.model.lesions import judge_tumors, may_hide_tumor, outline_lesions, outline_own_classes, tumor_probability
 from rbkeras.model.networks import LOWEST_BOX_SCORE, Evidence, marked
 
 Masks = dict[str, Array]  # in the view, by label
@@ -38,9 +38,9 @@ def find(source: Source, view: View, evidence: Evidence, thresholds: Thresholds)
     if abnormal is not None and abnormal < thresholds.healthy and not (hides_tumor or masks["tumor"].any()):
         masks |= dict.fromkeys(family("scar"), np.zeros_like(view.retina))
     tumors, boxes = judge_tumors(masks["tumor"], probability, tumor_boxes, edge, thresholds)
-    others = [
-        lesion_of(blob, label, edge) for label in REGION_LABELS if label != "tumor" for blob in blobs(masks[label])
-    ]
+    parts = outline_own_classes(maps, masks["other"], view)
+    regions = {label: masks[label] for label in REGION_LABELS if label != "tumor"} | parts
+    others = [lesion_of(blob, label, edge) for label, mask in regions.items() for blob in blobs(mask)]
 
     disc, disc_box = find_disc(maps["disc"], disc_boxes, view)
     disc = disc if disc_box and disc_box.score >= thresholds.disc else None
@@ -64,7 +64,7 @@ def find(source: Source, view: View, evidence: Evidence, thresholds: Thresholds)
         doubts=tuple(doubt for doubt, holds in doubts.items() if holds),
         looks=_looks(evidence, thresholds),
     )
-    return photo, masks | {"soft": soft_mask(probability, view)}
+    return photo, parts | masks | {"soft": soft_mask(probability, view)}
 
 
 def soft_mask(probability: Array, view: View) -> Array:

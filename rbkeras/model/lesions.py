@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from rbkeras.core.classes import LESION_LABELS, split_from
+from rbkeras.core.classes import LESION_LABELS, own_class_in, split_from
 from rbkeras.core.geometry import VIEW_SIZE, Array, Box, View, above, caliper_px, outlines, resized, square_kernel
 from rbkeras.core.lesion import Lesion
 from rbkeras.core.thresholds import Thresholds
@@ -47,6 +47,15 @@ def outline_lesions(maps: Maps, view: View, thresholds: Thresholds) -> dict[str,
     masks["seed_cloud"] = keep(masks["seed_cloud"], lambda blob: blob.area_px >= _SMALLEST_CLOUD_PX)
     others = {label: keep(masks[label] & ~tumors, _is_large) for label in LESION_LABELS if label != "tumor"}
     return others | {"tumor": split_along(tumors & view.retina, marked(maps["border"], _EVEN, view), _SMALLEST_PX)}
+
+
+def outline_own_classes(maps: Maps, other: Array, view: View) -> dict[str, Array]:
+    """The parts of the `other` lesions that are of each own class, by full label, and as `other` what is left."""
+    masks = {}
+    for label in filter(own_class_in, maps):
+        masks[label] = keep(other & marked(maps[label], _EVEN, view), _is_large)
+        other = keep(other & ~masks[label], _is_large)
+    return masks | {"other": other}
 
 
 def _is_large(blob: Blob) -> bool:

@@ -34,7 +34,7 @@ class Networks:
         """The refiner's part of the evidence."""
         (outputs,) = self.runner.run("refiner", [resized(view.rgb, INPUT_SIZES["refiner"])])
         summary = dict(zip(SUMMARY, outputs["summary"].tolist(), strict=True)) if "summary" in outputs else None
-        return Evidence(decode_maps(outputs["maps"], "refiner"), summary)
+        return Evidence(decode_maps(outputs["maps"], (*MAPS["refiner"], *self.bundle.own_labels)), summary)
 
     def ask_all(self, view: View) -> Evidence:
         refined, parts = self.refine(view), self.bundle.parts
@@ -44,7 +44,9 @@ class Networks:
         )
 
     def maps(self, network: str, view: View) -> Maps:
-        return decode_maps(self.runner.run(network, [resized(view.rgb, INPUT_SIZES[network])])[0]["maps"], network)
+        return decode_maps(
+            self.runner.run(network, [resized(view.rgb, INPUT_SIZES[network])])[0]["maps"], MAPS[network]
+        )
 
     def boxes(self, view: View) -> list[Box]:
         size = INPUT_SIZES["detector"]
@@ -57,10 +59,10 @@ class Networks:
         ]
 
 
-def decode_maps(maps: Array, network: str) -> Maps:
+def decode_maps(maps: Array, names: Sequence[str]) -> Maps:
     """Bytes into probabilities. A map that an earlier release's network does not give is 0."""
-    planes = dict(zip(MAPS[network], cv2.split(cv2.LUT(maps, _PROBABILITY)), strict=False))
-    return {name: planes.get(name, np.zeros(maps.shape[:2], np.float32)) for name in MAPS[network]}
+    planes = dict(zip(names, cv2.split(cv2.LUT(maps, _PROBABILITY)), strict=False))
+    return {name: planes.get(name, np.zeros(maps.shape[:2], np.float32)) for name in names}
 
 
 def marked(probability: Array, level: float, view: View) -> Array:

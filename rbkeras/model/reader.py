@@ -4,12 +4,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from rbkeras.core.classes import base_label
 from rbkeras.core.geometry import VIEW_SIZE, Array, View, all_filled
 from rbkeras.core.labels import Labels
 from rbkeras.core.photo import Photo, refused
 from rbkeras.core.source import Source
 from rbkeras.imaging.labelled import label_masks, with_labels
 from rbkeras.imaging.regions import with_vessel_shares
+from rbkeras.imaging.signature import Known, signature_of
 from rbkeras.model.bundle import Bundle
 from rbkeras.model.finder import Masks, find, soft_mask
 from rbkeras.model.lesions import outline_lesions, tumor_probability
@@ -31,6 +33,12 @@ class Reading:
     view: View | None = None
     masks: Masks = field(default_factory=dict)
 
+    @property
+    def photo_masks(self) -> dict[str, Array]:
+        """0/255 masks of the photo's own size. A refused photo has none."""
+        view, masks = self.view, self.masks
+        return {label: view.placement.mask_to_photo(masks[label]) for label in masks if view and label != "soft"}
+
 
 class Reader:
     """Threads may share one."""
@@ -38,10 +46,15 @@ class Reader:
     def __init__(self, bundle: Bundle, runner: Runner) -> None:
         self.networks = (PaperNetworks if "paper" in bundle.parts else Networks)(bundle, runner)
         self.screen, self._bundle = Screener(bundle), bundle
+        self._trained_on = Known(bundle.signatures(*bundle.parts))
+
+    def is_training_copy(self, view: View | None) -> bool:
+        return view is not None and self._trained_on.holds_any(signature_of(view))
 
     def read(self, source: Source, rgb: Array, labels: Labels | None = None) -> Reading:
         """`labels` are a person's corrections. Seeds are looked for if the photo shows a tumor or a cloud."""
-        return self.read_screened(source, self.screen(rgb, source.tags.stretch), labels)
+        screening = self.screen(rgb, source.tags.stretch)
+        return self._noting_copy(self.read_screened(source, screening, labels), screening)
 
     def read_screened(self, source: Source, screening: Screening, labels: Labels | None = None) -> Reading:
         view = screening.view
@@ -57,6 +70,12 @@ class Reader:
     def segment(self, source: Source, rgb: Array) -> Reading:
         """The same tumor masks as `read` gives, by the refiner alone."""
         screening = self.screen(rgb, source.tags.stretch)
+        return self._noting_copy(self._segment_screened(source, screening), screening)
+
+    def _noting_copy(self, reading: Reading, screening: Screening) -> Reading:
+        return replace(reading, photo=replace(reading.photo, is_training_copy=self.is_training_copy(screening.view)))
+
+    def _segment_screened(self, source: Source, screening: Screening) -> Reading:
         if screening.view is None or screening.hopeless:
             return _refusal(source, screening)
         view, maps = screening.view, self.networks.refine(screening.view).maps
@@ -83,7 +102,8 @@ def concluded(reading: Reading, labels: Labels | None) -> Reading:
         return Reading(refused(photo.source, "ungradable", "its outlines were rejected in review"), view)
     if labels:
         corrected = label_masks(labels, view)
-        photo, masks = with_labels(photo, labels, corrected, view), masks | corrected
+        emptied = {label: np.zeros_like(view.retina) for label in masks if base_label(label) in corrected}
+        photo, masks = with_labels(photo, labels, corrected, view), masks | emptied | corrected
     if photo.framed.fault and not (_is_plain(masks, view) or any(tumor.author == "person" for tumor in photo.tumors)):
         return _refusal(photo.source, Screening(view, fault=photo.framed.fault), masks)
     return Reading(with_vessel_shares(photo, masks["vessels"]) if "vessels" in masks else photo, view, masks)

@@ -34,6 +34,7 @@ class Screener:
     def __init__(self, bundle: Bundle | None = None) -> None:
         # Bundles of release 0.2.0 have no quality network.
         self._bundle = bundle if bundle and "quality" in bundle.parts else load_bundle()
+        self.trained_on = frozenset(self._bundle.parts["quality"].trained_on)
         self._networks = Networks(self._bundle, LocalRunner(self._bundle))
 
     def __call__(self, rgb: Array, stretch: float = 1.0) -> Screening:

@@ -1,8 +1,10 @@
-"""Colour normalisation inside the networks, so that no caller can get it wrong."""
+"""Colour normalisation inside the networks, so that no caller can get it wrong.
+
+These are Keras's own operations and no custom layers, so a saved model loads without rbkeras.
+"""
 
 from typing import Any
 
-import keras
 from keras import ops
 
 Tensor = Any
@@ -22,21 +24,17 @@ def _surroundings(images: Tensor, retina: Tensor) -> tuple[Tensor, Tensor]:
     return near, overall
 
 
-class RelativeColour(keras.layers.Layer):
+def relative_colour(images: Tensor) -> Tensor:
     """Takes out the exposure and half of the colour cast, and lifts faint detail to ImageNet's contrast."""
-
-    def call(self, images: Tensor) -> Tensor:
-        retina = _retina(images)
-        near, overall = _surroundings(images, retina)
-        level = overall + ops.mean(overall, -1, keepdims=True) + 4.0
-        near = ops.image.resize(near / (near + level), images.shape[1:3])
-        return (images / (images + level) * 18.0 - near * 9.0 - 3.0) * retina
+    retina = _retina(images)
+    near, overall = _surroundings(images, retina)
+    level = overall + ops.mean(overall, -1, keepdims=True) + 4.0
+    near = ops.image.resize(near / (near + level), images.shape[1:3])
+    return (images / (images + level) * 18.0 - near * 9.0 - 3.0) * retina
 
 
-class LocalContrast(keras.layers.Layer):
+def local_contrast(images: Tensor) -> Tensor:
     """Each pixel against its surroundings alone, so that a crop looks the same as the whole."""
-
-    def call(self, images: Tensor) -> Tensor:
-        retina = _retina(images)
-        near = ops.image.resize(_surroundings(images, retina)[0], images.shape[1:3])
-        return ops.clip((images - near) * 12.0 / (near + 20.0), -4.0, 4.0) * retina
+    retina = _retina(images)
+    near = ops.image.resize(_surroundings(images, retina)[0], images.shape[1:3])
+    return ops.clip((images - near) * 12.0 / (near + 20.0), -4.0, 4.0) * retina

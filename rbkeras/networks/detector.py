@@ -66,6 +66,12 @@ def load_backbone(detector: Any, pairs: Sequence[Pair]) -> None:
         raise RbkerasError("The ImageNet weights fit only MobileNetV2 with filter_size_scale 1.0.") from error
 
 
+def freeze_norms(detector: Any) -> None:
+    for layer in detector.submodules:
+        if isinstance(layer, tf_keras.layers.BatchNormalization):
+            layer.trainable = False
+
+
 def _leaves(block: Any) -> Iterator[Any]:
     """The innermost layers, in the order in which they were made."""
     parts = block.layers if isinstance(block, tf_keras.Model) else vars(block).values()
@@ -95,7 +101,11 @@ def detector_forward(detector: Any, config: Any) -> Forward:
         classes, offsets, _ = detector.head(features, training=False)
         logits = flat(classes, model.num_classes)[..., 1:]
         best = tf.math.top_k(tf.reduce_max(logits, -1), CANDIDATES).indices
-        boxes = box_ops.decode_boxes(tf.gather(flat(offsets, 4), best, batch_dims=1), tf.gather(anchors, best))
+        coded, coder_weights = (
+            tf.gather(flat(offsets, 4), best, batch_dims=1),
+            model.detection_generator.box_coder_weights,
+        )
+        boxes = box_ops.decode_boxes(coded, tf.gather(anchors, best), coder_weights)
         return {"boxes": boxes, "scores": tf.sigmoid(tf.gather(logits, best, batch_dims=1))}
 
     return forward

@@ -24,14 +24,11 @@ _TAPPED_BLOCKS = (4, 8, 10, 12)
 _MEAN, _DEVIATION = np.array([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]], np.float32)
 
 
-class _Positions(layers.Layer):
+def _with_positions(patches: Tensor) -> Tensor:
     """Puts the class token before the patches, and adds each token's position."""
-
-    def build(self, _: object) -> None:
-        self.table = self.add_weight((1, _TOKENS, _WIDTH), "zeros", name="table")
-
-    def call(self, patches: Tensor) -> Tensor:
-        return ops.pad(patches, ((0, 0), (1, 0), (0, 0))) + self.table
+    tokens = ops.pad(patches, ((0, 0), (1, 0), (0, 0)))
+    places = ops.cumsum(ops.ones_like(tokens[:1, :, 0], "int32"), 1) - 1
+    return tokens + layers.Embedding(_TOKENS, _WIDTH)(places)
 
 
 def build_encoder() -> keras.Model:
@@ -40,11 +37,11 @@ def build_encoder() -> keras.Model:
     images = keras.Input((height, width, 3))
     x = (ops.image.resize(images, (_ROWS * _PATCH_PX, _COLUMNS * _PATCH_PX)) - _MEAN) / _DEVIATION
     x = ops.transpose(ops.reshape(x, (-1, _PATCH_PX, _COLUMNS, _PATCH_PX * 3)), (0, 2, 1, 3))
-    x = _Positions()(layers.Dense(_WIDTH)(ops.reshape(x, (-1, _TOKENS - 1, _PATCH_PX**2 * 3))))
+    x = _with_positions(layers.Dense(_WIDTH)(ops.reshape(x, (-1, _TOKENS - 1, _PATCH_PX**2 * 3))))
     normed, taps = _norm(x), []
     for block in range(1, _BLOCKS + 1):
         x = x + layers.Dense(_WIDTH)(_attend(layers.Dense(3 * _WIDTH)(normed)))
-        x = x + layers.Dense(_WIDTH)(layers.Dense(4 * _WIDTH, _gelu)(_norm(x)))
+        x = x + layers.Dense(_WIDTH)(_gelu(layers.Dense(4 * _WIDTH)(_norm(x))))
         normed = _norm(x)
         taps += [normed[:, 1:]] if block in _TAPPED_BLOCKS else []
     features = ops.clip(ops.reshape(ops.concatenate(taps, -1), (-1, *FEATURE_SHAPE)), -FEATURE_LIMIT, FEATURE_LIMIT)
@@ -77,7 +74,7 @@ def published_weights() -> list[Array]:
     table = np.vstack([positions[:1] + tensors["embeddings.cls_token"][0], grid.reshape(-1, _WIDTH)])
     patch = "embeddings.patch_embeddings.projection"
     weights = [tensors[f"{patch}.weight"].transpose(2, 3, 1, 0).reshape(-1, _WIDTH), tensors[f"{patch}.bias"]]
-    weights.append(table[None])
+    weights.append(table)
     for block in range(_BLOCKS):
         prefix = f"encoder.layer.{block}."
         weights += _folded({name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)})
@@ -128,4 +125,4 @@ def bundled_weights(litert: bytes) -> list[Array]:
         for index, tensor in enumerate(graph.tensors)
         if model.buffers[tensor.buffer].data is not None and np.prod(tensor.shape) == _TOKENS * _WIDTH
     )
-    return [*weights[:2], table.reshape(1, _TOKENS, _WIDTH), *weights[2:]]
+    return [*weights[:2], table.reshape(_TOKENS, _WIDTH), *weights[2:]]

@@ -5,7 +5,7 @@ from keras import layers
 
 from rbkeras.core.geometry import Size
 from rbkeras.core.networks import INPUT_SIZES, MAPS
-from rbkeras.networks.contrast import LocalContrast
+from rbkeras.networks.contrast import local_contrast
 from rbkeras.networks.layers import convolve
 
 STRIDE = 8
@@ -16,7 +16,7 @@ def build_quality(size: Size = INPUT_SIZES["quality"]) -> keras.Model:
     images = keras.Input((size[1], size[0], 3))
     # Letters need every pixel. Faint vessels need their contrast lifted, and less noise than single pixels have.
     strokes = convolve(layers.Rescaling(1 / 64, -2)(images), "strokes", 8, 4, stride=2)
-    x = layers.Concatenate()([strokes, LocalContrast()(layers.AveragePooling2D(2)(images))])
+    x = layers.Concatenate()([strokes, local_contrast(layers.AveragePooling2D(2)(images))])
     x = convolve(convolve(x, "down_4", 16, 3, stride=2), "at_4", 16, 3)
     eighth = convolve(convolve(x, "down_8", 32, 3, stride=2), "at_8", 32, 3)
     x = convolve(convolve(convolve(eighth, "down_16", 48, 3, stride=2), "at_16", 48, 3), "again_16", 48, 3)

@@ -10,7 +10,7 @@ from keras import layers
 
 from rbkeras.core.classes import CHANNELS
 from rbkeras.core.networks import FEATURE_SHAPE, INPUT_SIZES, MAPS, SUMMARY
-from rbkeras.networks.contrast import LocalContrast, RelativeColour, Tensor
+from rbkeras.networks.contrast import Tensor, local_contrast, relative_colour
 from rbkeras.networks.layers import convolve
 from rbkeras.networks.mobilenet import mobilenet_stages
 
@@ -35,7 +35,7 @@ def with_encoder(refiner: keras.Model, encoder: keras.Model) -> keras.Model:
 
 def build_mobilenet_path(maps: Sequence[str] = MAPS["refiner"]) -> keras.Model:
     images = keras.Input(_PICTURE)
-    stages = mobilenet_stages(RelativeColour()(images))
+    stages = mobilenet_stages(relative_colour(images))
     x = _with_context(convolve(stages[160], "deep", 96), 64)
     blocks = []
     for stage, filters in zip((96, 32, 24), _BLOCK_FILTERS, strict=True):
@@ -45,14 +45,14 @@ def build_mobilenet_path(maps: Sequence[str] = MAPS["refiner"]) -> keras.Model:
     return keras.Model(images, _logits(blocks, maps), name="mobilenet_path")
 
 
-def build_dino_path() -> keras.Model:
+def build_dino_path(maps: Sequence[str] = MAPS["refiner"]) -> keras.Model:
     images, features = keras.Input(_PICTURE), keras.Input(FEATURE_SHAPE)
     # The norm after the projection also standardises the features, at a sixteenth of the cost.
     deep = convolve(layers.SpatialDropout2D(0.25)(features), "deep", 128)
     coarse = _three_branches(_with_context(deep, 96), _BLOCK_FILTERS[0])
 
     # The patches are 12 px wide. A small stem on local contrast tells where in a patch an edge lies.
-    fine = convolve(LocalContrast()(layers.AveragePooling2D(2)(images)), "fine", 12, size=4, stride=2)
+    fine = convolve(local_contrast(layers.AveragePooling2D(2)(images)), "fine", 12, size=4, stride=2)
     middle = convolve(fine, "middle", 24, size=3, stride=2)
     blocks = [coarse]
     for detail, filters in zip((middle, fine), _BLOCK_FILTERS[1:], strict=True):
@@ -62,9 +62,7 @@ def build_dino_path() -> keras.Model:
     signs = convolve(layers.Concatenate()([deep, coarse]), "signs", 64)
     pooled = layers.Concatenate()([layers.GlobalAveragePooling2D()(signs), layers.GlobalMaxPooling2D()(signs) * 0.2])
     summary = layers.Dense(len(SUMMARY), kernel_initializer="zeros", name="summary")(pooled)
-    return keras.Model(
-        [images, features], {"maps": _logits(blocks, MAPS["refiner"]), "summary": summary}, name="dino_path"
-    )
+    return keras.Model([images, features], {"maps": _logits(blocks, maps), "summary": summary}, name="dino_path")
 
 
 def _with_context(x: Tensor, filters: int) -> Tensor:
@@ -90,7 +88,8 @@ def _three_branches(x: Tensor, filters: int) -> Tensor:
 
 def _logits(blocks: Sequence[Tensor], maps: Sequence[str]) -> Tensor:
     """The coarsest block says what a region is; the finer ones only correct it, which keeps regions whole."""
-    priors = keras.initializers.Constant([float(channel.prior) for channel in CHANNELS if channel.name in maps])
+    known = {channel.name: float(channel.prior) for channel in CHANNELS}
+    priors = keras.initializers.Constant([known.get(name, 0.0) for name in maps])
     logits = layers.Conv2D(len(maps), 1, bias_initializer=priors, name="logits")(blocks[0])
     for number, block in enumerate(blocks[1:], 1):
         correction = layers.Conv2D(len(maps), 1, kernel_initializer="zeros", name=f"correction_{number}")(block)

@@ -4,7 +4,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from rbkeras.core.classes import LESION_LABELS, channel_of, split_from
+from rbkeras.core.classes import class_probabilities
 from rbkeras.core.networks import FIRST_REFINER_MAPS, INPUT_SIZES, LOGIT_STEPS, MAPS
 from rbkeras.networks.litert import Forward, frozen, picture_shape
 
@@ -47,23 +47,13 @@ def _maps(name: str, maps: tf.Tensor, summary: tf.Tensor | None = None) -> dict[
     planes = tf.split(tf.cast(tf.round(maps), tf.uint8), maps.shape[-1], -1)
     probability = dict(zip(MAPS[name], tf.unstack(tf.sigmoid((maps - 128) / LOGIT_STEPS), axis=-1), strict=False))
     if name == "refiner":
-        probability |= _by_class(probability)
+        probability |= class_probabilities(probability)
     outputs = {f"{label}_score": tf.reduce_max(plane, (1, 2)) for label, plane in probability.items()}
     # Clients of release 0.2.0 cut `maps_bytes` into as many maps as its refiner had.
     first = len(FIRST_REFINER_MAPS)
     for output, listed in (("maps_bytes", planes[:first]), ("more_maps_bytes", planes[first:])):
         outputs |= {output: tf.io.encode_png(tf.concat(listed, 1))} if listed else {}
     return outputs | ({} if summary is None else {"summary": summary})
-
-
-def _by_class(steps: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
-    """The probability of each class of lesion, from those of the refiner's steps."""
-    classes = {"tumor": steps["lesion"]}
-    for parent in LESION_LABELS:
-        for label in split_from(parent):
-            if (step := steps.get(channel_of(label).name)) is not None:
-                classes[label], classes[parent] = classes[parent] * step, classes[parent] * (1 - step)
-    return classes
 
 
 def _detections(boxes: tf.Tensor, scores: tf.Tensor) -> dict[str, tf.Tensor]:

@@ -5,7 +5,7 @@ from keras import layers
 
 from rbkeras.core.geometry import Size
 from rbkeras.core.networks import INPUT_SIZES, MAPS
-from rbkeras.networks.contrast import LocalContrast
+from rbkeras.networks.contrast import local_contrast
 from rbkeras.networks.layers import convolve
 
 STRIDE = 2
@@ -14,7 +14,7 @@ STRIDE = 2
 def build_vessels(size: Size = INPUT_SIZES["vessels"]) -> keras.Model:
     """RGB from 0 to 255 in; logits out at half the size. The weights fit any size that 16 divides."""
     images = keras.Input((size[1], size[0], 3))
-    half = convolve(LocalContrast()(images), "down_2", 8, 4, stride=2)
+    half = convolve(local_contrast(images), "down_2", 8, 4, stride=2)
     quarter = convolve(convolve(half, "down_4", 16, 3, stride=2), "at_4", 16, 3)
     eighth = convolve(convolve(quarter, "down_8", 32, 3, stride=2), "at_8", 32, 3)
     x = convolve(convolve(eighth, "down_16", 48, 3, stride=2), "at_16", 48, 3)

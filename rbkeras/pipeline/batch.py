@@ -2,9 +2,8 @@
 
 import json
 import os
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -18,7 +17,9 @@ from rbkeras.core.errors import UnreadablePhoto
 from rbkeras.core.geometry import Array
 from rbkeras.core.patient import Exam
 from rbkeras.core.photo import Photo, refused
+from rbkeras.core.settings import Progress
 from rbkeras.core.source import Source
+from rbkeras.core.threads import cores, in_pool
 from rbkeras.io.files import file_digest, short_digest
 from rbkeras.io.identity import find_exams
 from rbkeras.io.layout import LABELS_FOLDER
@@ -34,19 +35,12 @@ from rbkeras.study.roster import with_own_rows
 T = TypeVar("T")
 R = TypeVar("R")
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-Progress = Callable[[str, int, int], None]  # a step, and how much of it is done of how much
-_MAX_WORKERS = 8  # more gain little and each holds a photo and its own networks
 _UNSHOWN = {"source": None, "bearing": None}
 _DIGESTS = "pixels"  # the record of each file's pixel digest
 
 
 def as_paths(given: Paths) -> list[Path]:
     return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(path) for path in given]
-
-
-def cores() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(_MAX_WORKERS, usable or 1)
 
 
 @dataclass
@@ -63,16 +57,7 @@ class Batch:
         return self.inputs.sources
 
     def map(self, step: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        """In order, with few items under way at once, so that an error or Ctrl-C stops the rest."""
-        waiting: deque[Future[R]] = deque()
-        done: list[R] = []
-        for number, item in enumerate(items, 1):
-            waiting.append(self.pool.submit(work, item))
-            while len(waiting) > (4 * _MAX_WORKERS if number < len(items) else 0):
-                done.append(waiting.popleft().result())
-                if self.progress:
-                    self.progress(step, len(done), len(items))
-        return done
+        return in_pool(self.pool, work, items, step, self.progress)
 
     def read_all(self, step: str, work: Callable[[Source], Photo]) -> list[Photo]:
         self.folder.begin()

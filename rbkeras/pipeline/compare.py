@@ -8,7 +8,7 @@ from rbkeras import __version__
 from rbkeras.core.course import OtherChange, TumorChange
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.patient import Exam
-from rbkeras.core.settings import Settings
+from rbkeras.core.settings import Progress, Settings
 from rbkeras.core.source import Side
 from rbkeras.imaging.alignment import Picture
 from rbkeras.io.files import json_bytes
@@ -18,7 +18,6 @@ from rbkeras.io.results import load_results, results_file, to_plain
 from rbkeras.io.schema import EyeResult, Results
 from rbkeras.io.sources import find_sources
 from rbkeras.model.bundle import load_bundle
-from rbkeras.pipeline.batch import Progress
 from rbkeras.pipeline.predict import predict
 from rbkeras.pipeline.two_visits import TwoVisits
 from rbkeras.report.change import change_pictures
@@ -181,6 +180,7 @@ def _notes(visits: Sequence[Results], eyes: Sequence[tuple[Exam | None, Exam | N
         "The visits were analysed by different models, which may outline differently.": visits[0].models
         != visits[1].models,
     }
+    notes |= {warning: True for visit in visits for warning in visit.model_warnings}
     for before, after in eyes:
         if exam := (None if before and after else before or after):
             notes[f"{eye_title(exam.side)}: only the {'earlier' if before else 'later'} visit has photos of it."] = True

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from rbkeras.core.errors import RbkerasError
-from rbkeras.core.settings import Settings
+from rbkeras.core.settings import Progress, Settings
 from rbkeras.drawing.cases import demo_photos, demo_visits
 from rbkeras.io.csv_file import csv_bytes
 from rbkeras.io.files import write_bytes
@@ -13,7 +13,6 @@ from rbkeras.io.photos import read_photo
 from rbkeras.io.pixels import needed, pixel_digest, write_image
 from rbkeras.io.results import load_results, results_json
 from rbkeras.io.schema import Results
-from rbkeras.pipeline.batch import Progress
 from rbkeras.pipeline.predict import predict
 from rbkeras.study.folder import open_output
 

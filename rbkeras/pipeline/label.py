@@ -6,10 +6,11 @@ from rbkeras.core.errors import RbkerasError, UnreadablePhoto
 from rbkeras.core.geometry import Array
 from rbkeras.core.labels import Labels
 from rbkeras.core.photo import Photo, refused
-from rbkeras.core.settings import FIELD_MM, Settings
+from rbkeras.core.settings import FIELD_MM, Progress, Settings
 from rbkeras.core.source import Source
 from rbkeras.imaging import drafts
-from rbkeras.imaging.drafts import Method, draft_shapes
+from rbkeras.imaging.drafts import Method, PatchJudge, draft_shapes
+from rbkeras.io.files import read_json
 from rbkeras.io.labelme import Origin
 from rbkeras.io.photos import read_photo
 from rbkeras.io.pixels import pixel_digest
@@ -17,9 +18,11 @@ from rbkeras.io.records import photo_record
 from rbkeras.io.schema import Results
 from rbkeras.io.sources import find_sources
 from rbkeras.model.screening import Screener
-from rbkeras.pipeline.batch import Paths, Progress, as_paths, open_batch
+from rbkeras.pipeline.batch import Paths, as_paths, open_batch
 from rbkeras.study.drafts import draft_file, draft_for, save_draft
 from rbkeras.study.pictures import write_mask, write_view
+
+JUDGE_FILE = Path(drafts.__file__).with_name("patch_judge.json")
 
 
 def label(
@@ -36,7 +39,7 @@ def label(
     if method not in ("default", "paper"):
         raise RbkerasError(f"The method is {method!r}; choose 'default' or 'paper'.")
     Settings(field_mm)  # refuses a width that is out of range
-    out, screen = Path(out), Screener()
+    out, screen, judge = Path(out), Screener(), patch_judge()
     references = _references(healthy, method, screen) if healthy else []
     with open_batch(photos, out, progress, anonymize=anonymize) as batch:
 
@@ -47,7 +50,7 @@ def label(
                 screening = screen(rgb, source.tags.stretch)
                 if (view := screening.view) is None or screening.fault:
                     return refused(source, "ungradable", str(screening.fault))
-                mask, shapes = draft_shapes(view, references, method, field_mm)
+                mask, shapes = draft_shapes(view, references, method, field_mm, judge)
                 origin = Origin(
                     command="label",
                     name=source.name,
@@ -78,6 +81,10 @@ def label(
         )
         batch.finish(results, lambda: [draft_file(out, photo.name) for photo in listed if photo.status == "ok"])
     return results
+
+
+def patch_judge() -> PatchJudge:
+    return PatchJudge(**read_json(JUDGE_FILE))
 
 
 def _references(healthy: Paths, method: Method, screen: Screener) -> list[Array]:

@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from rbkeras.core.errors import RbkerasError, raise_all
+from rbkeras.core.settings import Progress
 from rbkeras.io.files import short_digest
 from rbkeras.io.results import load_results, results_file
 from rbkeras.io.visits import Visit
-from rbkeras.pipeline.batch import Progress
 from rbkeras.pipeline.open_study import OpenStudy
 from rbkeras.report.note import Note, note_pdf
 from rbkeras.study.folder import FolderBusy, open_output
@@ -18,17 +18,11 @@ from rbkeras.study.treatments import Treatment
 
 def write_notes(results: str | Path, out: str | Path, progress: Progress | None = None) -> list[Path]:
     """One unsigned PDF for each child and exam, with every correction that the results' folder holds."""
-    folder, out, tell = results_file(Path(results)).parent, Path(out), progress or (lambda *_: None)
+    out, tell = Path(out), progress or (lambda *_: None)
     if (command := load_results(results).command) != "predict":
         raise RbkerasError(f"{results} is the output of {command}. Name a study, or the output of predict.")
-    study = OpenStudy(folder)
-    waiting = study.backlog
-    study.settle_all(10, lambda left: tell("Taking in changes", max(0, waiting - left), waiting))
-    if study.unpublished:
-        with suppress(FolderBusy):
-            study.publish()
+    study = settled_study(results_file(Path(results)).parent, tell)
     visits = list(study.results.visits.values())
-    raise_all("A note would leave out a person's work. Mend these files:", faults(study, visits))
     written: dict[str, Path] = {}
     with open_output(out, [], "") as notes:
         for visit in visits:
@@ -40,6 +34,19 @@ def write_notes(results: str | Path, out: str | Path, progress: Progress | None 
     return list(written.values())
 
 
+def settled_study(folder: Path, tell: Progress = lambda *_: None) -> OpenStudy:
+    """With every change that a person has made taken in. One that cannot be is an error, and is never left out."""
+    study = OpenStudy(folder)
+    waiting = study.backlog
+    study.settle_all(10, lambda left: tell("Taking in changes", max(0, waiting - left), waiting))
+    if study.unpublished:
+        with suppress(FolderBusy):
+            study.publish()
+    visits = list(study.results.visits.values())
+    raise_all("A person's work would be left out. Mend these files:", faults(study, visits))
+    return study
+
+
 def faults(study: OpenStudy, visits: Sequence[Visit]) -> list[str]:
     """What is wrong with the files that these visits' notes rest on."""
     troubles = (study.regrading.trouble(study.results.photos[name]) for visit in visits for name in visit.photos)
@@ -49,7 +56,9 @@ def faults(study: OpenStudy, visits: Sequence[Visit]) -> list[str]:
 def note_of(study: OpenStudy, visit: Visit) -> Note:
     photos = {name: study.results.photos[name] for name in visit.photos}
     heading = study.results.heading
-    return Note(study.folder, visit, photos, _treatments(study, visit), heading.drawn, heading.models)
+    return Note(
+        study.folder, visit, photos, _treatments(study, visit), heading.drawn, heading.models, heading.model_warnings
+    )
 
 
 def content_digest(study: OpenStudy, visit: Visit) -> str:

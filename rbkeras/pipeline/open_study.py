@@ -18,6 +18,7 @@ from rbkeras.clinical.exam import grade_exam
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.patient import Exam
 from rbkeras.core.source import Source
+from rbkeras.core.threads import cores
 from rbkeras.imaging.mosaic import Mosaic
 from rbkeras.imaging.sphere import Warp
 from rbkeras.io.identity import MAX_EXAM, with_unique_ids
@@ -28,7 +29,7 @@ from rbkeras.io.schema import EyeResult
 from rbkeras.io.sources import Inputs
 from rbkeras.io.visits import Visit
 from rbkeras.pipeline.analyzer import Analyzer
-from rbkeras.pipeline.batch import Batch, cores
+from rbkeras.pipeline.batch import Batch
 from rbkeras.pipeline.exams import ExamSteps, mosaics_of, regrouped, with_photos
 from rbkeras.pipeline.regrading import Regrading, with_tags
 from rbkeras.pipeline.stored_photos import StoredPhotos
@@ -175,9 +176,7 @@ class OpenStudy:
                 if self.backlog or not self.unpublished:
                     return
                 results, version = self.results.whole, self.version
-            trained_on, models = self.analyzer.bundle.trained_on, results.models or self.analyzer.bundle.id
-            seen = tuple(photo.path for photo in results.photos if photo.pixels in trained_on)
-            results = replace(results, version=__version__, models=models, seen_in_training=seen)
+            results = replace(results, version=__version__, models=results.models or self.analyzer.bundle.id)
             content = results_json(results)
             with self.lock:
                 folder.write("results.json", content)
@@ -252,6 +251,8 @@ class OpenStudy:
             if failure:
                 raise failure
             results.replace_eyes(eyes, self._with_free_ids(exams, [eye.id for eye in eyes]))
+            if arrived:
+                results.note_models(self.analyzer.bundle.seen_in_training(arrived), self.analyzer.bundle.warnings)
             pixels = {photo.pixels for exam in exams for photo in exam.photos}
             self._links = {pair: warp for pair, warp in self._links.items() if pair[0] not in pixels}
             self.unpublished, self.version = True, self.version + 1

@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rbkeras.core.photo import Photo
-from rbkeras.core.settings import Settings
+from rbkeras.core.settings import Progress, Settings
 from rbkeras.core.source import Source
+from rbkeras.core.threads import cores
 from rbkeras.io.files import relative_path
 from rbkeras.io.layout import LABELS_FOLDER
 from rbkeras.io.records import eye_record, photo_record
 from rbkeras.io.schema import Results
 from rbkeras.pipeline.analyzer import Analyzer
-from rbkeras.pipeline.batch import Batch, Paths, Progress, cores, open_batch
+from rbkeras.pipeline.batch import Batch, Paths, open_batch
 from rbkeras.pipeline.exams import ExamSteps
 from rbkeras.report.page import write_report
 from rbkeras.report.tables import write_tables
@@ -39,7 +40,7 @@ def predict(
 
     `anonymize` may be the path for the key, which otherwise goes beside `out`.
     """
-    out, analyzer = Path(out), Analyzer(models, settings, server)
+    out, analyzer = Path(out), Analyzer(models, settings, server, progress)
     workers = 2 * cores() + 2 if server else 0  # they mostly wait
     with open_batch(
         photos, out, progress, anonymize=anonymize, eye_per_folder=settings.eye_per_folder, workers=workers
@@ -58,6 +59,7 @@ def predict(
             drawn=drawn,
             seen_in_training=analyzer.bundle.seen_in_training(graded),
             notes=tuple(notes),
+            model_warnings=analyzer.bundle.warnings,
         )
         results = batch.completed(results)
         remember_models(out, None if anonymize or not models else Path(models))

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from rbkeras.core.geometry import Array
 from rbkeras.core.photo import Photo
+from rbkeras.core.settings import Progress
 from rbkeras.core.source import Source
 from rbkeras.io.records import photo_record
 from rbkeras.io.schema import Results
 from rbkeras.pipeline.analyzer import Analyzer
-from rbkeras.pipeline.batch import Paths, Progress, open_batch
+from rbkeras.pipeline.batch import Paths, open_batch
 from rbkeras.study.pictures import write_mask
 
 
@@ -24,7 +25,7 @@ def segment(
     progress: Progress | None = None,
 ) -> Results:
     """Write each photo's tumor mask to `out`, or with `soft` its probability of tumor from 0 to 255."""
-    out, analyzer = Path(out), Analyzer(models, server=server)
+    out, analyzer = Path(out), Analyzer(models, server=server, progress=progress)
     with open_batch(photos, out, progress, anonymize=anonymize) as batch:
 
         def one(source: Source) -> Photo:
@@ -45,6 +46,7 @@ def segment(
             models=analyzer.bundle.id,
             settings={"soft": soft},
             seen_in_training=analyzer.bundle.seen_in_training(listed),
+            model_warnings=analyzer.bundle.warnings,
         )
         results = batch.completed(results)
         batch.finish(results, drafts=list)

@@ -50,6 +50,14 @@ class StoredResults:
     def visit_with(self, photo: str) -> Visit:
         return self._visit_of_eye[self.eye_of[photo]]
 
+    def note_models(self, seen_in_training: Sequence[str], warnings: Sequence[str]) -> None:
+        """What is to be said of the models that have read more photos."""
+        self.heading = replace(
+            self.heading,
+            seen_in_training=tuple(dict.fromkeys([*self.heading.seen_in_training, *seen_in_training])),
+            model_warnings=tuple(dict.fromkeys([*self.heading.model_warnings, *warnings])),
+        )
+
     def replace_eyes(self, earlier: Iterable[EyeResult], exams: Sequence[Exam]) -> None:
         """A photo of the earlier eyes that is in none of these exams has left the study."""
         kept = {photo.name for exam in exams for photo in exam.photos}

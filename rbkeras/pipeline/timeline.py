@@ -1,24 +1,22 @@
 """Each child over all dated exams: a page each, and tumors.csv."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rbkeras.core.errors import RbkerasError, raise_all
-from rbkeras.core.settings import Settings
+from rbkeras.core.errors import RbkerasError
+from rbkeras.core.settings import Progress, Settings
 from rbkeras.io.layout import HISTORY, MANIFEST, MARKER
 from rbkeras.io.schema import Results
 from rbkeras.io.sources import is_manifest
-from rbkeras.pipeline.batch import Paths, Progress, as_paths
-from rbkeras.pipeline.note import faults
-from rbkeras.pipeline.open_study import OpenStudy
+from rbkeras.pipeline.batch import Paths, as_paths
+from rbkeras.pipeline.note import settled_study
 from rbkeras.pipeline.predict import predict
 from rbkeras.report.child import Child, child_page, children_of
 from rbkeras.report.page import render
 from rbkeras.report.tables import write_tumors
 from rbkeras.study.aliases import Aliases, key_file
-from rbkeras.study.folder import FolderBusy, file_stem, open_output
+from rbkeras.study.folder import file_stem, open_output
 from rbkeras.study.treatments import Treatment, read_treatments
 
 _ADVICE = "Give a manifest with patient, side and exam, or folders such as ali/2026-01-25/OD."
@@ -68,7 +66,7 @@ def timeline(
         treatments = _anonymous(treatments, Aliases(key_file(out)))
     left_out = len(results.eyes) - sum(len(own) for child in children for own in child.eyes)
     notes = (f"{left_out} eyes lack a child or a date, or share both with another, and are left out. {_ADVICE}",)
-    found = Timeline(results, children, notes * bool(left_out))
+    found = Timeline(results, children, notes * bool(left_out) + results.model_warnings)
     _write(found, home, out, treatments, progress or (lambda *_: None))
     return found
 
@@ -82,13 +80,9 @@ def _is_edited(study: Path) -> bool:
 
 
 def _as_it_stands(folder: Path) -> Results:
-    study = OpenStudy(folder)
+    study = settled_study(folder)
     if not study.is_writable:
         raise RbkerasError(f"{folder} holds drafts, or results of release 0.2.0. Name the photos instead.")
-    study.settle_all(10)
-    with suppress(FolderBusy):
-        study.publish()
-    raise_all("Mend these files first:", faults(study, list(study.results.visits.values())))
     return study.results.whole
 
 

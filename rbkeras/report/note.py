@@ -31,6 +31,7 @@ class Note:
     treatments: Sequence[Treatment]
     drawn: bool
     models: str | None
+    model_warnings: Sequence[str] = ()
 
 
 def note_text(note: Note) -> str:
@@ -54,6 +55,7 @@ def note_pdf(note: Note, signature: Signature | None = None, earlier: Sequence[S
         "child": visit.title,
         "exam": visit.exam or "date not given",
         "drawn": note.drawn,
+        "model_warnings": list(note.model_warnings),
         "eyes": [_eye(eye, note) for eye in visit.eyes],
         "missing": [f"{side.capitalize()} eye" for side in _sides_missing(visit)],
         "treatments": [treatment.text for treatment in note.treatments],

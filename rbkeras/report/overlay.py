@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from rbkeras.core.classes import own_title
 from rbkeras.core.geometry import Array, Circle, all_filled, borders, outlines
 from rbkeras.core.photo import Photo
 from rbkeras.report.style import DRAWN_REGIONS, as_points, bar_mm, rgb_of
@@ -31,6 +32,9 @@ def draw_overlay(photo: Photo, view_rgb: Array, vessels: Array | None, drawn: bo
             _write(picture, f"{box.label} {box.score:.2f}", (first[0], first[1] - 4), rgb_of("boxes"), 0.4)
     for row in DRAWN_REGIONS:
         _trace(picture, [at(lesion.points) for lesion in photo.of(row.label)], row.layer)
+    for lesion in (lesion for lesion in photo.lesions if lesion.own_class):
+        text = f"{lesion.name} {own_title(lesion.own_class)}"
+        _write(picture, text, _below(at(lesion.points)) - (36, 0), rgb_of("other"))
     _trace(picture, [at(seed.points) for seed in photo.seeds], "seeds", 1)
     if photo.disc:
         _trace(picture, [at(photo.disc.outline())], "disc", 1)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from rbkeras.core.classes import CLASSES
+from rbkeras.core.classes import CLASSES, own_title
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import VIEW_SIZE
 from rbkeras.io.schema import EyeResult, Results
@@ -41,9 +41,11 @@ def templates(*packages: str) -> Environment:
         address=address,
         classes=CLASSES,
         place_text=wording.place_text,
+        length_text=wording.length_text,
     )
     environment.filters.update(
         points=points,
+        own_title=own_title,
         data_url=data_url,
         eye_title=wording.eye_title,
         sentence=wording.sentence,

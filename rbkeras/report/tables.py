@@ -1,12 +1,14 @@
 """photos.csv, eyes.csv and tumors.csv."""
 
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 from rbkeras.clinical.features import FEATURES
 from rbkeras.clinical.given import in_words
 from rbkeras.core.source import Clinical
-from rbkeras.io.csv_file import csv_bytes
+from rbkeras.io.csv_file import csv_bytes, flat_cell
+from rbkeras.io.results import load_results
 from rbkeras.io.schema import EyeResult, EyeTumor, PhotoResult, Results
 from rbkeras.report.order import urgency
 from rbkeras.study.folder import OutputFolder
@@ -18,17 +20,39 @@ TUMOR_COLUMNS = (
 )
 
 
+Table = list[dict[str, Any]]
+
+
+def tables(results: Results | str | Path) -> dict[str, Table]:
+    """The rows of the three CSV files, by the names `photos`, `eyes` and `tumors`. Each suits `pandas.DataFrame`."""
+    results = results if isinstance(results, Results) else load_results(results)
+    made = {"photos": _photo_rows(results), "eyes": _eye_rows(results), "tumors": _tumor_rows(results)}
+    return {name: [{column: flat_cell(cell) for column, cell in row.items()} for row in made[name]] for name in made}
+
+
 def write_tables(results: Results, folder: OutputFolder) -> None:
-    eye_of = {path: eye.id for eye in results.eyes for path in eye.photos}
-    folder.write("photos.csv", csv_bytes(_photo_row(photo, eye_of[photo.path]) for photo in results.photos))
-    eyes = sorted(results.eyes, key=urgency)
-    folder.write("eyes.csv", csv_bytes(map(_eye_row, eyes)))
+    folder.write("photos.csv", csv_bytes(_photo_rows(results)))
+    folder.write("eyes.csv", csv_bytes(_eye_rows(results)))
     write_tumors(results, folder)
 
 
 def write_tumors(results: Results, folder: OutputFolder) -> None:
+    folder.write("tumors.csv", csv_bytes(_tumor_rows(results), TUMOR_COLUMNS))
+
+
+def _photo_rows(results: Results) -> Table:
+    eye_of = {path: eye.id for eye in results.eyes for path in eye.photos}
+    return [_photo_row(photo, eye_of.get(photo.path)) for photo in results.photos]
+
+
+def _eye_rows(results: Results) -> Table:
+    return list(map(_eye_row, sorted(results.eyes, key=urgency)))
+
+
+def _tumor_rows(results: Results) -> Table:
     eyes = sorted(results.eyes, key=lambda eye: ((eye.child or eye.id).casefold(), eye.side or "", eye.day or ""))
-    folder.write("tumors.csv", csv_bytes((tumor_row(eye, t) for eye in eyes for t in eye.tumors), TUMOR_COLUMNS))
+    rows = (tumor_row(eye, tumor) for eye in eyes for tumor in eye.tumors)
+    return [{column: row.get(column) for column in TUMOR_COLUMNS} for row in rows]
 
 
 def tumor_row(eye: EyeResult, tumor: EyeTumor) -> dict[str, Any]:
@@ -41,7 +65,7 @@ def tumor_row(eye: EyeResult, tumor: EyeTumor) -> dict[str, Any]:
     }
 
 
-def _photo_row(photo: PhotoResult, eye: str) -> dict[str, Any]:
+def _photo_row(photo: PhotoResult, eye: str | None) -> dict[str, Any]:
     row = {"path": photo.path, "eye": eye} | {
         name: getattr(photo, name) for name in ("status", "reason", "finding", "group", "could_be", "rule", "corrected")
     }

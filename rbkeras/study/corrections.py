@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rbkeras.core.errors import RbkerasError, raise_all
 from rbkeras.core.source import Source
+from rbkeras.io.class_list import class_list_for
 from rbkeras.io.documents import latest_edit, read_documents
 from rbkeras.io.examples import Example, paired
 from rbkeras.io.labelme import Document
@@ -45,7 +46,8 @@ def _given(
 ) -> tuple[dict[Source, Example], set[Path]]:
     if not folder.is_dir():
         raise RbkerasError(f"{folder}: no such folder of corrections.")
-    documents = [d for d in map(latest_edit, read_documents(walk(folder), problems)) if d.touched]
+    classes = class_list_for(folder)
+    documents = [d for d in map(latest_edit, read_documents(walk(folder), problems, classes)) if d.touched]
     documents = list({(d.file.resolve(), d.photo): d for d in documents}.values())
     matched, unused = _matched(documents, sources, digests, problems)
     named = {source.name for source in sources} - {source.name for source in matched}
@@ -55,7 +57,7 @@ def _given(
         if d.origin and d.origin.name in named and d.file.resolve() in unused
     ]
     root = folder.resolve()
-    masks = find_masks(sources, root.parent if mask_label(root) else root, problems)
+    masks = find_masks(sources, root.parent if mask_label(root) else root, problems, classes)
     masks = {
         source: tuple(m for m in listed if m.file.resolve().is_relative_to(root)) for source, listed in masks.items()
     }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rbkeras.core.errors import RbkerasError
 from rbkeras.io.files import file_digest, read_json, write_bytes
-from rbkeras.io.layout import JOB_FILES, MARKER, OWNED_FOLDERS, SUMMARIES
+from rbkeras.io.layout import COCO_FILE, JOB_FILES, MARKER, OWNED_FOLDERS, SUMMARIES
 
 _COPY_SLACK_S = 60  # copying a folder renews its files' times, in any order
 
@@ -50,7 +50,9 @@ class Ledger:
 
 def _may_be_ours(name: str) -> bool:
     top, *rest = name.split("/")
-    return top in OWNED_FOLDERS and ".." not in rest if rest else top in SUMMARIES or top.endswith((".pdf", ".dcm"))
+    if rest:
+        return name == COCO_FILE or (top in OWNED_FOLDERS and ".." not in rest)
+    return top in SUMMARIES or top.endswith((".pdf", ".dcm"))
 
 
 def _line(name: str, digest: str) -> bytes:

@@ -42,7 +42,9 @@ def _shapes(found: Outlines) -> list[Shape]:
     def polygon(label: str, region: Region) -> Shape:
         area_px = region.area_px * found.placement.zoom**2
         drafted = Drafted(region.score or 1.0, region.sure, region.edge_error, area_px, region.cut_by_field)
-        return Shape(label, "polygon", region.points, drafted=drafted if region.author == "model" else None)
+        return Shape(
+            label, "polygon", region.points, None, drafted if region.author == "model" else None, region.own_class
+        )
 
     labels = sorted(REGION_LABELS, key=lambda label: CLASSES[label].code)  # so that a tumor lies over its scar
     shapes = [polygon(label, region) for label in labels for region in found.regions(label)]

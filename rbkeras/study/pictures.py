@@ -38,7 +38,7 @@ def write_reading(folder: OutputFolder, reading: Reading) -> Photo:
 
 def write_mask(folder: OutputFolder, photo: str, label: str, mask: Array) -> str:
     content = encode(mask, ".png") if cv2.hasNonZero(mask) else _blank(mask.shape)
-    return folder.write(f"masks/{file_stem(photo)}.{label}.png", content)
+    return folder.write(f"masks/{file_stem(photo)}.{label.replace(':', '-')}.png", content)
 
 
 def write_view(folder: OutputFolder, photo: str, view: View) -> str:

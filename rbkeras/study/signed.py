@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from rbkeras.core.errors import RbkerasError
-from rbkeras.io.files import json_bytes, read_versioned
+from rbkeras.io.files import json_bytes, read_limited, read_versioned
 from rbkeras.io.layout import NOTES_FOLDER
 from rbkeras.io.results import from_plain
 from rbkeras.io.visits import Visit
@@ -46,6 +46,14 @@ def read_signatures(folder: Path, problems: list[str]) -> list[Signature]:
 
 def signatures_of(visit: Visit, pixels: Sequence[str], signatures: Sequence[Signature]) -> list[Signature]:
     return [each for each in signatures if each.visit == visit.key or each.photos == tuple(sorted(pixels))]
+
+
+def signed_pdf(folder: Path, signature: Signature) -> bytes:
+    file = folder / NOTES_FOLDER / Path(signature.file).name
+    pdf = read_limited(file)
+    if hashlib.sha256(pdf).hexdigest() != signature.sha256:
+        raise RbkerasError(f"{file} has changed since it was signed. Restore it from a backup.")
+    return pdf
 
 
 def save_signed(folder: Path, visit: Visit, pdf: bytes, signature: Signature) -> None:

@@ -6,15 +6,19 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from rbkeras.core.classes import CLASSES, LESION_LABELS, class_probabilities
 from rbkeras.core.geometry import Array, resized
 from rbkeras.core.networks import INPUT_SIZES
+from rbkeras.core.settings import Progress
+from rbkeras.core.threads import in_threads
 from rbkeras.drawing.scene import Kind
 from rbkeras.imaging.regions import blobs
-from rbkeras.training.dataset import Item
+from rbkeras.training.item import Item, Packed
 from rbkeras.training.synthesis import Sample
 
 Teacher = Callable[[Array], dict[str, Array]]  # from the refiner's picture to its maps, as probabilities
-_COMPLETED = frozenset({"disc", "fovea", "scar"})
+_OTHER_LESIONS = LESION_LABELS[1:]
+_COMPLETED = frozenset({"disc", "fovea", *_OTHER_LESIONS})
 _PRESENT, _ABSENT = 0.5, 0.1  # between these, the teacher's word is not taken
 
 
@@ -22,24 +26,35 @@ def lacking_labels(items: Sequence[Item]) -> str:
     return ", ".join(sorted({label for item in items for label in _COMPLETED - item.covers}))
 
 
-def complete(items: Sequence[Item], teacher: Teacher) -> list[Item]:
+def complete(items: Sequence[Item], teacher: Teacher, progress: Progress | None) -> list[Item]:
     """Drafts outline tumors alone. Without a teacher's discs, the scale of every measurement would drift."""
-    return [_complete(item, teacher) if _COMPLETED - item.covers else item for item in items]
+    lacking = [item for item in items if _COMPLETED - item.covers]
+    completed = in_threads(lambda item: _complete(item, teacher), lacking, "Filling in labels", progress)
+    by_item = dict(zip(lacking, completed, strict=True))
+    return [by_item.get(item, item) for item in items]
 
 
 def _complete(item: Item, teacher: Teacher) -> Item:
     size = (item.rgb.shape[1], item.rgb.shape[0])
     found = teacher(resized(item.rgb, INPUT_SIZES["refiner"]))
-    maps = {name: resized(found[name], size) * (item.retina > 0) for name in ("lesion", "scar", "disc", "fovea")}
+
+    def on_retina(probability: Array) -> Array:
+        return np.asarray(resized(probability, size) * (item.retina > 0))
+
+    maps = {name: on_retina(found[name]) for name in ("lesion", "disc", "fovea")}
     kinds, fovea, added = item.kinds.copy(), item.fovea, set()
 
-    unoutlined = kinds == Kind.UNOUTLINED
+    unoutlined, unlabelled = kinds == Kind.UNOUTLINED, [label for label in _OTHER_LESIONS if label not in item.covers]
     if (lesion := unoutlined & (maps["lesion"] > _PRESENT)).any():
         # The photo's finding says what the lesion is, whatever the teacher takes it for.
         kinds[lesion] = Kind.SCAR if item.finding == "scar" else Kind.OTHER
         kinds[unoutlined & (maps["lesion"] < _ABSENT)] = Kind.RETINA
-    elif "scar" not in item.covers and not unoutlined.any():
-        kinds[(np.minimum(maps["lesion"], maps["scar"]) > _PRESENT) & (kinds == Kind.RETINA)] = Kind.SCAR
+    elif unlabelled and not unoutlined.any():
+        by_class = class_probabilities(found)
+        chances = np.dstack([on_retina(by_class[label]) for label in unlabelled])
+        any_of, codes = chances.sum(2) * (kinds == Kind.RETINA), np.array([CLASSES[x].code for x in unlabelled])
+        kinds[any_of > _ABSENT] = Kind.UNOUTLINED
+        kinds[any_of > _PRESENT] = codes[chances[any_of > _PRESENT].argmax(1)]
 
     if "disc" not in item.covers:
         discs = blobs(cv2.compare(maps["disc"], _PRESENT, cv2.CMP_GT))
@@ -50,8 +65,9 @@ def _complete(item: Item, teacher: Teacher) -> Item:
     _, peak, _, place = cv2.minMaxLoc(maps["fovea"])
     if "fovea" not in item.covers and peak > _PRESENT:
         fovea, added = np.array(place, float), added | {"fovea"}
-    used = {kind.name.lower() for kind in (Kind.SCAR, Kind.DISC) if (kinds == kind).any()}
-    return replace(item, kinds=kinds, fovea=fovea, used=item.used | used, covers=item.covers | added | {"scar"})
+    used = {kind.name.lower() for kind in (Kind.SCAR, Kind.DISC, Kind.SEED_CLOUD) if (kinds == kind).any()}
+    covers = item.covers.union(added, _OTHER_LESIONS)
+    return replace(item, packed_kinds=Packed(kinds), fovea=fovea, used=item.used | used, covers=covers)
 
 
 def relabelled(sample: Sample, completed: Item) -> Sample:

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from rbkeras.core.geometry import Array, square_kernel
 from rbkeras.drawing.scene import Kind, Scene, kind_mask
 from rbkeras.drawing.texture import any_turn, blur, log_uniform
-from rbkeras.training.dataset import Item
+from rbkeras.training.item import Item
 
 
 @dataclass(frozen=True, eq=False)

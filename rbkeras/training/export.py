@@ -21,7 +21,7 @@ from rbkeras.networks.litert import Forward, map_forward
 from rbkeras.networks.paper import build_paper
 from rbkeras.networks.serving import serving_module
 from rbkeras.networks.vessels import build_vessels
-from rbkeras.training.faults import explained
+from rbkeras.training.machine import explained
 from rbkeras.training.stored import stored_model, stored_refiner
 
 MOUNT = "/models"  # where the compose file puts the exported folder

@@ -14,11 +14,12 @@ from rbkeras.io.files import replacing
 from rbkeras.io.pixels import pixel_digest
 from rbkeras.model.bundle import Bundle
 from rbkeras.model.runner import LocalRunner
-from rbkeras.training.dataset import Item
+from rbkeras.training.item import Item
 from rbkeras.training.synthesis import Sample, Synthesizer
 
 _STEPS_A_UNIT = 16  # a feature is stored as one byte
 _PICTURES_A_PHOTO, _FEWEST_PICTURES = 9, 1500
+_MOST_FILES = 10_000  # of 1.2 MB each. Beyond this, a picture is seen so seldom that its features are not kept.
 
 
 class FeatureCache:
@@ -26,13 +27,18 @@ class FeatureCache:
 
     def __init__(self, folder: Path, bundle: Bundle) -> None:
         self._folder, self._runner = folder / bundle.parts["encoder"].fingerprint, LocalRunner(bundle)
+        self._room = _MOST_FILES - sum(1 for _ in self._folder.glob("*.npy"))
 
     def __call__(self, rgb: Array) -> Array:
         file = self._folder / f"{pixel_digest(rgb)}.npy"
-        if not file.exists():
-            with replacing(file) as stream:
-                np.save(stream, np.rint(self._runner.features(rgb) * _STEPS_A_UNIT).astype(np.int8))
-        return np.multiply(np.load(file), 1 / _STEPS_A_UNIT, dtype=np.float32)
+        if file.exists():
+            stored = np.load(file)
+        else:
+            stored, self._room = np.rint(self._runner.features(rgb) * _STEPS_A_UNIT).astype(np.int8), self._room - 1
+            if self._room >= 0:
+                with replacing(file) as stream:
+                    np.save(stream, stored)
+        return np.multiply(stored, 1 / _STEPS_A_UNIT, dtype=np.float32)
 
 
 class Pictures:

@@ -1,8 +1,8 @@
 """What a bundle's networks say of labelled photos that they never saw, before any threshold is applied."""
 
 from collections.abc import Hashable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from skimage.morphology import skeletonize
@@ -10,6 +10,8 @@ from skimage.morphology import skeletonize
 from rbkeras.core.geometry import Array, View
 from rbkeras.core.lesion import Lesion
 from rbkeras.core.photo import Photo
+from rbkeras.core.settings import Progress
+from rbkeras.core.threads import in_threads
 from rbkeras.drawing.scene import Scene
 from rbkeras.drawing.spoilage import spoiled
 from rbkeras.evaluation.truth import labelled_photo
@@ -23,7 +25,8 @@ from rbkeras.model.reader import Reader
 from rbkeras.model.runner import LocalRunner
 from rbkeras.model.seeds import seed_candidates
 
-MOST_PHOTOS = 600  # each takes 3 MB
+T = TypeVar("T")
+MOST_PHOTOS = 400  # each takes 3 MB
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +58,9 @@ class HeldOut:
         )
 
 
-def observe(bundle: Bundle, examples: Sequence[Example], workers: int = 2) -> list[HeldOut]:
+def observe(
+    bundle: Bundle, examples: Sequence[Example], progress: Progress | None = None, most: int = MOST_PHOTOS
+) -> list[HeldOut]:
     if not (examples and bundle.parts.keys() & {"refiner", "paper"}):
         return []
     reader, seen = Reader(bundle, LocalRunner(bundle)), bundle.trained_on
@@ -63,8 +68,8 @@ def observe(bundle: Bundle, examples: Sequence[Example], workers: int = 2) -> li
     def one(number: int) -> HeldOut | None:
         example = examples[number]
         rgb, labels = example.read()
-        screening = reader.screen(rgb)
-        if (view := screening.view) is None or pixel_digest(rgb) in seen:
+        screening = reader.screen(rgb, example.source.tags.stretch)
+        if (view := screening.view) is None or pixel_digest(rgb) in seen or reader.is_training_copy(view):
             return None
         evidence, seeds = reader.networks.ask_all(view), None
         if "seeds" in bundle.parts and "seed" in labels.covers and example.source.row.finding != "scar":
@@ -80,9 +85,12 @@ def observe(bundle: Bundle, examples: Sequence[Example], workers: int = 2) -> li
             patient, view, evidence, seeds, screening.visible_share, spoiled_share, truth, labels.covers, masks
         )
 
-    chosen = sorted(np.random.default_rng(0).permutation(len(examples))[:MOST_PHOTOS].tolist())
-    with ThreadPoolExecutor(workers) as pool:
-        return [photo for photo in pool.map(one, chosen) if photo]
+    photos = in_threads(one, some_of(range(len(examples)), most), "Reading held-out photos", progress)
+    return [photo for photo in photos if photo]
+
+
+def some_of(photos: Sequence[T], most: int = MOST_PHOTOS) -> list[T]:
+    return [photos[index] for index in sorted(np.random.default_rng(0).permutation(len(photos))[:most])]
 
 
 def _spoiled(view: View, seed: int) -> View:

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from rbkeras.core.geometry import Array, Circle, Size, above
 from rbkeras.drawing.scene import Kind, Scene, kind_mask
 from rbkeras.drawing.texture import log_uniform
-from rbkeras.training.dataset import Item
+from rbkeras.training.item import Item
 
 _NARROW_FIELD_MM = (5.5, 15.0)
 _MAX_ZOOM = 3.0

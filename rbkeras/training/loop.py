@@ -17,7 +17,8 @@ from rbkeras.core.classes import CHANNELS
 from rbkeras.core.geometry import Array, borders, resized
 from rbkeras.networks import weights
 from rbkeras.networks.litert import map_forward, to_litert
-from rbkeras.training.faults import explained
+from rbkeras.training.best import Best
+from rbkeras.training.machine import explained, time_left
 from rbkeras.training.run import Run
 
 Batch = tuple[Any, Any]  # a model's inputs and its targets
@@ -56,7 +57,8 @@ def fit(
         name: tf.summary.create_file_writer(str(run.options.out / "logs" / stage / name))
         for name in ("train", "validation")
     }
-    saved_at, losses = time.monotonic(), []
+    saved_at, losses, best = time.monotonic(), [], Best(run, stage)
+    began, title = time.monotonic(), f"Training{stage and f' ({stage})'}"
     for step, (images, targets) in enumerate(
         batches(batch, run.options.seed + crc32(stage.encode()), range(first, steps)), first + 1
     ):
@@ -68,21 +70,33 @@ def fit(
                 tf.summary.scalar("learning_rate", float(model.optimizer.learning_rate))
         if step % max(20, steps // 8) == 0 or step == steps:
             with writers["train"].as_default(step):
-                _log(model, [(images, targets)], scalars=False)
+                _log(model, [(images, targets)])
             with writers["validation"].as_default(step):
-                scores = _log(model, validation, scalars=True) if validation else ""
+                scores = _log(model, validation) if validation else None
+                if scores:
+                    best.offer(model, -scores[0], step)
+                    tf.summary.scalar("loss", scores[0])
+                    tf.summary.scalar("dice", scores[1])
+            checked = ", validation loss {:.3f}, Dice {:.2f}".format(*scores) if scores else ""
+            left = time_left(began, step - first, steps - step)
             run.options.say(
-                f"Step {step} of {steps}{stage and f' ({stage})'}: loss {np.mean(losses[-50:]):.3f}{scores}"
+                f"Step {step} of {steps}{stage and f' ({stage})'}: loss {np.mean(losses[-50:]):.3f}{checked}{left}"
             )
+        run.options.progress(title, step, steps)
         if time.monotonic() - saved_at > _CHECKPOINT_S or step in (1, steps):
             backup.on_epoch_end(step)
             saved_at = time.monotonic()
     for writer in writers.values():
         writer.close()
+    best.restore(model, steps)
 
 
-def compile_cosine(model: keras.Model, loss: Any, peak: float, steps: int) -> None:
-    warmup = max(1, steps // 20)
+def compile_cosine(model: keras.Model, run: Run, loss: Any, rate_afresh: float, steps: int) -> None:
+    """A fine-tune keeps its parent's batch statistics, which a few photos would replace within a dozen steps."""
+    for layer in model.layers if run.parent else ():
+        if isinstance(layer, keras.layers.BatchNormalization):
+            layer.trainable = False
+    peak, warmup = run.learning_rate(rate_afresh), max(1, steps // 20)
     rate = keras.optimizers.schedules.CosineDecay(
         peak / 20, max(1, steps - warmup), 0.01, warmup_target=peak, warmup_steps=warmup
     )
@@ -111,8 +125,8 @@ def batches(batch: Callable[[Generator], Batch], seed: int, steps: range, worker
             yield waiting.popleft().result()
 
 
-def _log(model: keras.Model, data: Sequence[Batch], scalars: bool) -> str:
-    """Targets hold each map, then each map's weights. The first map is the one that is scored."""
+def _log(model: keras.Model, data: Sequence[Batch]) -> tuple[float, float]:
+    """Logs pictures, and gives the loss and the first map's Dice. Targets hold each map, then each map's weights."""
     logits = [_maps(model.predict_on_batch(inputs)) for inputs, _ in data]
     data = [(keras.tree.flatten(inputs)[0], _maps(targets)) for inputs, targets in data]
     count = logits[0].shape[-1]
@@ -126,8 +140,6 @@ def _log(model: keras.Model, data: Sequence[Batch], scalars: bool) -> str:
         for image, target, found in zip(*data[0], logits[0], strict=True)
     ]
     tf.summary.image("labels_beside_prediction", np.array(pictures), max_outputs=4)
-    if not scalars:
-        return ""
     loss = np.mean(
         [
             float(keras.ops.mean(_maps(model.loss)(target, found)))
@@ -138,9 +150,7 @@ def _log(model: keras.Model, data: Sequence[Batch], scalars: bool) -> str:
     known = targets[..., count] > 0
     truth = (targets[..., 0] > 0.5) & known
     dice = 2 * (truth & marked).sum() / max(1, truth.sum() + (marked & known).sum())
-    tf.summary.scalar("loss", loss)
-    tf.summary.scalar("dice", dice)
-    return f", validation loss {loss:.3f}, Dice {dice:.2f}"
+    return float(loss), float(dice)
 
 
 def _maps(outputs: Any) -> Any:
@@ -149,8 +159,9 @@ def _maps(outputs: Any) -> Any:
 
 def _outlined(image: Array, maps: Array) -> Array:
     picture = image.astype(np.uint8)
-    if maps.shape[-1] == len(CHANNELS):  # these mean something only within a lesion
-        maps[..., [channel.index for channel in CHANNELS if channel.splits]] &= maps[..., :1]
+    if maps.shape[-1] >= len(CHANNELS):  # these mean something only within a lesion
+        steps = [*(channel.index for channel in CHANNELS if channel.splits), *range(len(CHANNELS), maps.shape[-1])]
+        maps[..., steps] &= maps[..., :1]
     for index in range(maps.shape[-1]):
         mask = resized(maps[..., index].astype(np.uint8), (picture.shape[1], picture.shape[0]))
         cv2.polylines(picture, borders(mask), True, _COLOURS[index % len(_COLOURS)])

@@ -8,6 +8,8 @@ from keras import ops
 from rbkeras.core.classes import CHANNELS, channel_of, split_from
 from rbkeras.networks.contrast import Tensor
 
+_OWN_WEIGHTS = (4.0, 0.3)  # of an own class's cross-entropy and Dice
+
 
 def _entropy(truth: Tensor, logits: Tensor, weights: Tensor) -> Tensor:
     """The mean cross-entropy of each map."""
@@ -35,7 +37,10 @@ def refiner_loss(targets: Tensor, logits: Tensor) -> Tensor:
     """
     (truth, weights), unoutlined = ops.split(targets[..., :-1], 2, -1), targets[..., -1:]
     probability = ops.sigmoid(logits)
-    of_entropy, of_dice = np.array([(c.entropy_weight, c.dice_weight) for c in CHANNELS], np.float32).T
+    of_entropy, of_dice = np.array(
+        [*((c.entropy_weight, c.dice_weight) for c in CHANNELS), *[_OWN_WEIGHTS] * (logits.shape[-1] - len(CHANNELS))],
+        np.float32,
+    ).T
     each_map = _entropy(truth, logits, weights) * of_entropy + _dice(truth, probability, weights, (1, 2)) * of_dice
     called = _tumor(probability)
     tumor_dice = _dice(_tumor(truth), called, weights[..., :1] + unoutlined, (1, 2))

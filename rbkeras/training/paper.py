@@ -10,10 +10,11 @@ from rbkeras.drawing.scene import Kind, kind_mask
 from rbkeras.model.bundle import Bundle
 from rbkeras.networks import weights
 from rbkeras.networks.paper import build_paper
-from rbkeras.training.dataset import Item
+from rbkeras.training.item import Item
 from rbkeras.training.loop import Batch, fit, map_files
 from rbkeras.training.losses import LOSSES
-from rbkeras.training.run import Run, TrainOptions
+from rbkeras.training.options import TrainOptions
+from rbkeras.training.run import Run
 from rbkeras.training.stored import stored_weights
 
 PAPER_EPOCHS = 20
@@ -24,7 +25,7 @@ def train_paper(options: TrainOptions, loss: str = "mae", size: Size = INPUT_SIZ
     """RMSprop at 0.001, one photo a step, 20 epochs, no augmentation. Tests train on a smaller size."""
     if loss not in ("mae", "bce"):
         raise RbkerasError("The paper's network is trained with --loss mae or --loss bce.")
-    run = Run("paper", options, steps=options.steps, batch=1, loss=loss)
+    run = Run("paper", options, loss=loss)
     train, validation = run.load(INPUT_SIZES["refiner"])
 
     def pair(item: Item) -> Batch:
@@ -38,15 +39,16 @@ def train_paper(options: TrainOptions, loss: str = "mae", size: Size = INPUT_SIZ
     model = build_paper(size)
     if run.parent:
         weights.assign(model, stored_weights(run.base, "paper", build_paper))
-    model.compile(keras.optimizers.RMSprop(0.001), LOSSES[loss], jit_compile=False)
+    model.compile(keras.optimizers.RMSprop(options.learning_rate or 0.001), LOSSES[loss], jit_compile=False)
     checks = [pair(item) for item in validation[:_MAX_VALIDATION]]
-    fit(
-        model,
-        run,
-        lambda rng: pair(train[rng.integers(len(train))]),
-        checks,
-        options.steps or PAPER_EPOCHS * len(train),
-    )
+    batch_size = run.batch_size(1)
+
+    def batch(rng: np.random.Generator) -> Batch:
+        images, targets = zip(*(pair(train[index]) for index in rng.integers(len(train), size=batch_size)), strict=True)
+        return np.concatenate(images), np.concatenate(targets)
+
+    run.recipe["steps"] = options.steps or max(1, PAPER_EPOCHS * len(train) // batch_size)
+    fit(model, run, batch, checks, run.recipe["steps"])
     full = build_paper()
     full.set_weights(model.get_weights())
     return run.finish(map_files("paper", full), "Paper 1's network. It outlines tumors in place of the refiner.")

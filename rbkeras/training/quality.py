@@ -1,6 +1,7 @@
 """Training the quality network. It needs no labels: its text and its spoilage are drawn on the photos."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import cv2
 import numpy as np
@@ -14,22 +15,19 @@ from rbkeras.drawing.texture import blur, log_uniform, noise
 from rbkeras.drawing.writing import write_lines
 from rbkeras.model.bundle import Bundle
 from rbkeras.networks.quality import STRIDE, build_quality
-from rbkeras.training.crops import BATCH, Cropper, any_of, crop_shot, train_on_crops
-from rbkeras.training.dataset import Item
-from rbkeras.training.run import Run, TrainOptions
+from rbkeras.training.crops import Cropper, any_of, crop_shot, train_on_crops
+from rbkeras.training.item import Item, Packed
+from rbkeras.training.options import TrainOptions
+from rbkeras.training.run import Run
 
-STEPS = 4000
 _CROP = (160, 160)
 _CLEAR_SHARE = 0.35  # of a gradable photo: the part with most detail, which is taught as visible
 
 
 def train_quality(options: TrainOptions) -> Bundle:
-    steps = options.steps or STEPS
-    run = Run("quality", options, steps=steps, batch=BATCH)
+    run = Run("quality", options)
     train, validation = run.load(VIEW_SIZE)
-    files = train_on_crops(
-        run, build_quality, _CROP, _cropper(train), _cropper(validation) if validation else None, steps
-    )
+    files = train_on_crops(run, build_quality, _CROP, _cropper(train), _cropper(validation) if validation else None)
     return run.finish(files, "A small network for burned-in text, visible retina, and pictures that are no fundus.")
 
 
@@ -38,11 +36,11 @@ def _cropper(items: Sequence[Item]) -> Cropper:
     pools = [[item for item in gradable if not item.finding]] * 4 + [[item for item in gradable if item.finding]] * 3
     pools = [pool for pool in (*pools, [item for item in gradable if "tumor" in item.used]) if pool] * 3
     pools += [pool for pool in [[item for item in items if item.finding == "ungradable"]] if pool]
-    clear = {item: _clearest(item) for item in items}
+    clear = cache(lambda item: Packed(_clearest(item)))
 
     def crop(rng: Generator) -> tuple[Array, Array]:
         item = any_of(rng, pools)
-        return _crop(rng, item, clear[item])
+        return _crop(rng, item, clear(item).array)
 
     return crop
 

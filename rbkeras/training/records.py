@@ -12,12 +12,13 @@ from official.vision.data.tfrecord_lib import convert_to_feature
 from rbkeras.core.classes import SEED_LABELS
 from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, outlines, resized
 from rbkeras.core.networks import BOX_LABELS, INPUT_SIZES
+from rbkeras.core.settings import Progress
 from rbkeras.drawing import artefacts, lesions
 from rbkeras.drawing.camera import expose
 from rbkeras.drawing.scene import Kind, kind_mask
 from rbkeras.imaging.prominence import prominence
 from rbkeras.io.pixels import encode
-from rbkeras.training.dataset import Item
+from rbkeras.training.item import Item
 from rbkeras.training.synthesis import Synthesizer
 
 SEED_BOX_PX = 12  # boxes any smaller would fall between the anchors
@@ -106,11 +107,12 @@ def seed_drawer(items: Sequence[Item]) -> Drawer:
     return draw
 
 
-def drawn(draw: Drawer, seed: int, count: int) -> Iterator[Record]:
-    rng = np.random.default_rng(seed)
-    while count > 0:
+def drawn(draw: Drawer, seed: int, count: int, progress: Progress) -> Iterator[Record]:
+    rng, done = np.random.default_rng(seed), 0
+    while done < count:
         records = draw(rng)
-        count -= len(records)
+        done += len(records)
+        progress("Drawing pictures as TFRecords", min(done, count), count)
         yield from records
 
 

@@ -1,124 +1,149 @@
-"""What every training shares: its options, its folder, its split and the bundle that it ends with."""
+"""What every training shares: its folder, its split, its schedule and the bundle that it ends with."""
 
 import shutil
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from rbkeras.core.errors import RbkerasError
-from rbkeras.core.geometry import Size
-from rbkeras.core.source import Source
+from rbkeras.core.geometry import Array, Size
+from rbkeras.core.networks import MAPS
+from rbkeras.io.class_list import CLASS_LIST, class_list_for, merged
 from rbkeras.io.examples import Example
-from rbkeras.io.files import check_folder, read_json, short_digest, write_json
-from rbkeras.model.bundle import CARD, Bundle, Part, load_bundle
+from rbkeras.io.files import check_folder, read_json, short_digest, write_bytes, write_json
+from rbkeras.model.bundle import CARD, Bundle, Part, load_bundle, seen_file
 from rbkeras.model.networks import decode_maps
 from rbkeras.model.runner import LocalRunner
 from rbkeras.model.screening import Screener
 from rbkeras.training.calibration import calibrated
+from rbkeras.training.comparison import Comparison, compare_bundles
 from rbkeras.training.completion import complete, lacking_labels
-from rbkeras.training.dataset import Item, load_dataset
+from rbkeras.training.dataset import load_dataset
 from rbkeras.training.held_out import observe
-from rbkeras.training.split import Split, save_split, split_by_patient
+from rbkeras.training.item import Item, forget_pictures
+from rbkeras.training.options import TrainOptions
+from rbkeras.training.split import Split, originals, save_split, split_by_patient
 
-Say = Callable[[str], None]
 WORK = "checkpoint"
-
-
-@dataclass(frozen=True)
-class TrainOptions:
-    data: Sequence[Path]
-    out: Path
-    start: Path | None = None  # the bundle to fine-tune and to take the other parts from; None is the shipped one
-    afresh: bool = False  # this network starts from ImageNet, or at random if it has no encoder
-    steps: int | None = None
-    fold: str | None = None
-    use_all: bool = False
-    seed: int = 0
-    overwrite: bool = False
-    cache: Path | None = None  # for the encoder's features, where several trainings can share them
-    calibrate: bool = True  # off where the caller fits the thresholds itself, as a cross-validation does
-    screen: bool = True  # off where the photos hold no captions, and no shipped network may touch them
-    say: Say = lambda _: None
+# A fine-tune's steps grow with its photos, and then its learning rate. Few photos must not undo what many taught.
+_STEPS_A_PHOTO, _FINE_STEPS, _FINE_RATE, _PHOTOS_FOR_FULL_RATE = 3, (60, 500), 0.2, 200
+_NEW_CLASS_STEPS = 300
 
 
 class Run:
     def __init__(self, name: str, options: TrainOptions, **recipe: Any) -> None:
         self.name, self.options = name, options
-        if options.fold is not None and options.use_all:
-            raise RbkerasError("--fold holds photos out and --all holds none out. Choose one.")
         check_folder(options.out)
         self.base = load_bundle(options.start)
         if self.base.folder.resolve() == options.out.resolve():
             raise RbkerasError(f"{options.out} is the bundle that this training starts from. Name another folder.")
         if (options.out / CARD).exists() and not options.overwrite:
             raise RbkerasError(f"{options.out} holds a trained bundle. Name another folder, or pass --overwrite.")
-        self.parent = None if options.afresh else self.base.parts.get(name)
-        self.recipe = recipe | {"seed": options.seed, "parent": self.parent.recipe if self.parent else None}
+        self.parent = None if options.afresh or name == "tree" else self.base.parts.get(name)
+        chosen = {"steps": options.steps, "batch": options.batch_size, "learning_rate": options.learning_rate}
+        self.recipe: dict[str, Any] = (
+            recipe | chosen | {"seed": options.seed, "parent": self.parent.recipe if self.parent else None}
+        )
         self.work = options.out / WORK
+        self.own_labels = self.parent.own_labels if self.parent else []
+        self.may_choose = False  # whether the validation photos are others than the test's, and so may choose weights
+        self._signatures = [self.base.signatures(*[name] * bool(self.parent))]
         self._trained: list[str] = []
-        self._held_out: set[str] = set()
+        self._held_out: tuple[list[str], list[Array]] = [], []
         self._calibration: list[Example] = []
+        self._test: list[Example] = []
 
     def source_of(self, part: str) -> Bundle:
         """The bundle that this training starts from, or the shipped one where that lacks the part."""
         return self.base if part in self.base.parts else load_bundle()
 
-    def inherit(self, part: Part) -> None:
-        """For weights that come from another part than the parent."""
+    def inherit(self, source: Bundle) -> None:
+        """For weights that come from another bundle than the parent's."""
         assert self.parent is not None
+        part = source.parts[self.name]
+        self._signatures.append(source.signatures(self.name))
         self.parent = replace(
             self.parent, credits=self.parent.credits + part.credits, trained_on=self.parent.trained_on + part.trained_on
         )
 
+    def steps(self, afresh: int) -> int:
+        photos, (fewest, most) = len(self._trained), _FINE_STEPS
+        fine = max(_NEW_CLASS_STEPS if self._adds_a_class else fewest, min(_STEPS_A_PHOTO * photos, most), photos // 4)
+        self.recipe["steps"] = self.options.steps or (fine if self.parent else max(afresh, photos // 2))
+        return int(self.recipe["steps"])
+
+    def batch_size(self, default: int) -> int:
+        self.recipe["batch"] = self.options.batch_size or default
+        return int(self.recipe["batch"])
+
+    def learning_rate(self, afresh: float) -> float:
+        share = 1.0 if self._adds_a_class else min(1.0, len(self._trained) / _PHOTOS_FOR_FULL_RATE) ** 0.5
+        self.recipe["learning_rate"] = self.options.learning_rate or afresh * (_FINE_RATE * share if self.parent else 1)
+        return float(self.recipe["learning_rate"])
+
+    @property
+    def _adds_a_class(self) -> bool:
+        return self.parent is not None and self.own_labels != self.parent.own_labels
+
     def load(self, size: Size, layers: Sequence[str] = ()) -> tuple[list[Item], list[Item]]:
         """The training and validation photos, checked and split."""
-        dataset = load_dataset(self.options.data, size, layers, Screener(self.base) if self.options.screen else None)
+        dataset = load_dataset(self.options, size, Screener(self.base), layers, self.own_labels)
         for note in dataset.notes:
             self.options.say(note)
-        items = dataset.items
+        items, self.own_labels = dataset.items, dataset.own_labels if self.name == "refiner" else []
         split = self.split(
-            [item.example.source for item in items],
+            [item.example for item in items],
             [item.has_lesion for item in items],
             [item.digest for item in items],
-            {index: item.example.document.file for index, item in enumerate(items) if item.example.document},
-            short_digest([(short_digest(item.kinds.tobytes()), item.seeds) for item in items]),
+            [item.signature for item in items],
+            short_digest([(short_digest(item.packed_kinds.content), item.seeds) for item in items], self.own_labels),
         )
-        self._calibration = [items[i].example for i in split.validation if i not in split.test]
         return [items[i] for i in split.train], [items[i] for i in split.validation]
 
     def completed(self, items: Sequence[Item]) -> list[Item]:
         """The photos, with pseudo-labels by the refiner of the bundle that this training starts from."""
-        refiner = self.base.parts.get("refiner")
         if not (lacking := lacking_labels(items)):
             return list(items)
-        if refiner is None or (self.options.afresh and self._held_out.intersection(refiner.trained_on)):
+        if "refiner" not in self.base.parts or self._is_tainted("refiner"):
             self.options.say(f"Some photos lack labels for {lacking}; the others and drawn pictures must teach those.")
             return list(items)
         self.options.say(f"Where photos lack labels for {lacking}, the refiner's findings stand in.")
-        runner = LocalRunner(self.base, threads=2)
-        return complete(items, lambda rgb: decode_maps(runner.run("refiner", [rgb])[0]["maps"], "refiner"))
+        runner = LocalRunner(self.base)
+        return complete(
+            items,
+            lambda rgb: decode_maps(runner.run("refiner", [rgb])[0]["maps"], MAPS["refiner"]),
+            self.options.progress,
+        )
 
     def split(
         self,
-        sources: Sequence[Source],
+        examples: Sequence[Example],
         sick: Sequence[bool],
         digests: Sequence[str],
-        labels: Mapping[int, Path],
+        signatures: Sequence[Array],
         truth: str,
     ) -> Split:
-        options = self.options
+        options, sources = self.options, [example.source for example in examples]
         split = Split(list(range(len(sources))), [], [])
         if not options.use_all:
-            split = split_by_patient(sources, sick, options.seed, options.fold, options.calibrate)
-        self._held_out = {digests[i] for i in (*split.test, *split.validation)}
-        split = replace(split, train=[i for i in split.train if digests[i] not in self._held_out])  # copies of a photo
+            original = originals(sources, signatures)
+            split = split_by_patient(sources, sick, original, options.seed, options.fold, options.measure)
         if not split.train:
             raise RbkerasError("No photo is left to train on after the split. Add patients, or pass --all.")
+        held_out = [*split.test, *split.validation]
+        self._held_out = [digests[i] for i in held_out], [signatures[i] for i in held_out]
         self._trained = [digests[i] for i in split.train]
+        self._signatures += [signatures[i][None] for i in split.train]
+        self.may_choose = bool(split.validation) and split.validation != split.test
+        self._calibration = [examples[i] for i in split.validation if self.may_choose and not examples[i].is_draft]
+        self._test = [examples[i] for i in split.test if not examples[i].is_draft]
         self.recipe["photos"] = len(split.train)
         self._claim(short_digest(self.name, self.recipe, self._trained, truth))
-        save_split(split, sources, labels, options.out)
+        save_split(split, sources, {i: e.document.file for i, e in enumerate(examples) if e.document}, options.out)
+        if (classes := merged(class_list_for(path, options.classes) for path in options.data)).meanings:
+            write_bytes(options.out / CLASS_LIST, classes.as_csv())  # for `evaluate --truth test.csv`
         if split.note:
             options.say(split.note)
         options.say(
@@ -128,10 +153,10 @@ class Run:
 
     def _claim(self, identity: str) -> None:
         """A checkpoint is resumed only by the training that made it."""
-        out, claim = self.options.out, self.work / "run.json"
+        out, claim, listings = self.options.out, self.work / "run.json", ("test.csv", CLASS_LIST)
         earlier = read_json(claim) if claim.exists() else None
         if earlier is None and not self.options.overwrite:
-            taken = [name for name in ("test.csv", "split.json", "logs", WORK) if (out / name).exists()]
+            taken = [name for name in (*listings, "split.json", "logs", WORK) if (out / name).exists()]
             if taken:
                 raise RbkerasError(f"{out} already holds {', '.join(taken)}. Name another folder, or pass --overwrite.")
         if earlier not in (None, identity) and not self.options.overwrite:
@@ -144,38 +169,54 @@ class Run:
             (out / "test.csv").unlink(missing_ok=True)
             write_json(claim, identity)
 
-    def finish(self, contents: Mapping[str, bytes], note: str, credits: Sequence[str] = ()) -> Bundle:
+    def _is_tainted(self, part: str) -> bool:
+        """A training from scratch must owe nothing to a network that has seen its held-out photos."""
+        return self.options.afresh and self.base.has_seen(part, *self._held_out)
+
+    def finish(
+        self, contents: Mapping[str, bytes], note: str, credits: Sequence[str] = (), compared: Comparison | None = None
+    ) -> Bundle:
         """Write a whole bundle: this part, and the others of the bundle that the training started from."""
+        forget_pictures()
         (self.options.out / CARD).unlink(missing_ok=True)
-        bundle = replace(self.base, folder=self.options.out, parts={}, accuracy={})
-        for name, part in self.base.parts.items():
-            if name == self.name or (name, self.name) == ("paper", "refiner"):
-                continue
-            if self.options.afresh and self._held_out.intersection(part.trained_on):
-                self.options.say(f"The bundle goes without the {name} network, which has seen the held-out photos.")
-                continue
-            bundle = bundle.with_part(name, part, self.base.contents(name))
         parent = self.parent or Part()
         part = Part(
             recipe=self.recipe,
             note=note,
             credits=list(dict.fromkeys([*parent.credits, *credits])),
             trained_on=sorted({*parent.trained_on, *self._trained}),
+            own_labels=self.own_labels,
         )
-        bundle = bundle.with_part(self.name, part, contents)
+        seen = {seen_file(self.name): np.unique(np.concatenate(self._signatures), axis=0).tobytes()}
+        bundle = self._other_parts().with_part(self.name, part, {**contents, **seen})
+        if self.options.measure:
+            bundle = bundle if self.name == "tree" else self._calibrated(bundle)
+            compared = compared or compare_bundles(self.name, self.base, bundle, self._test, self.options.progress)
+            self.options.say(compared.text)
+            part = replace(bundle.parts[self.name], comparison=compared.record, warnings=compared.warnings(parent))
+            bundle = replace(bundle, parts=bundle.parts | {self.name: part})
+        bundle.save()
+        return bundle
+
+    def _other_parts(self) -> Bundle:
+        bundle = replace(self.base, folder=self.options.out, parts={}, accuracy={})
+        for name, part in self.base.parts.items():
+            if name == self.name or (name, self.name) == ("paper", "refiner"):
+                continue
+            if self._is_tainted(name):
+                self.options.say(f"The bundle goes without the {name} network, which has seen the held-out photos.")
+                continue
+            bundle = bundle.with_part(name, part, self.base.contents(name))
         if self.name == "refiner" and "encoder" not in bundle.parts:
             source = self.source_of("encoder")
             bundle = bundle.with_part("encoder", source.parts["encoder"], source.contents("encoder"))
-        if self.options.calibrate and self.name != "tree":
-            bundle = self._calibrated(bundle)
-        bundle.save()
         return bundle
 
     def _calibrated(self, bundle: Bundle) -> Bundle:
         """On the validation photos, less any that one of the bundle's networks has seen."""
-        result = calibrated(bundle, observe(bundle, self._calibration))
+        result = calibrated(bundle, observe(bundle, self._calibration, self.options.progress))
         if fitted := [name for name, basis in result.calibration.items() if basis is not bundle.calibration.get(name)]:
             self.options.say(f"Fitted these thresholds to the validation photos: {', '.join(fitted)}.")
         else:
-            self.options.say("Too few patients were held out to fit any threshold, so all stay as they were.")
+            self.options.say("Too few new patients were held out to fit any threshold, so all stay as they were.")
         return result

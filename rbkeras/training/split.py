@@ -1,17 +1,20 @@
-"""Splitting photos so that no patient is on two sides."""
+"""Splitting photos so that no patient, and no photo or near copy of it, is on two sides."""
 
-import csv
-import io
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from rbkeras.core.errors import RbkerasError
+from rbkeras.core.geometry import Array
 from rbkeras.core.source import Source
+from rbkeras.imaging.signature import Known
+from rbkeras.io.csv_file import csv_bytes
 from rbkeras.io.files import relative_path, write_bytes, write_json
 
 _SHARES = {"test": 0.10, "validation": 0.09}  # paper 1's
@@ -28,20 +31,47 @@ class Split:
     note: str | None = None
 
 
+def originals(sources: Sequence[Source], signatures: Sequence[Array]) -> list[int]:
+    """A number for each photo, which its near copies share."""
+    # Roboflow gives each augmented version of NAME.jpg the name NAME_jpg.rf.HASH.jpg.
+    stems = [source.file.name.partition(".rf.")[0] if ".rf." in source.file.name else source.file for source in sources]
+    named = [(stem, source.frame) for stem, source in zip(stems, sources, strict=True)]
+    return _joined(len(sources), [*Known(signatures).copies(signatures), *_equal_pairs(named)])
+
+
+def _equal_pairs(keys: Sequence[Hashable]) -> list[tuple[int, int]]:
+    first: dict[Hashable, int] = {}
+    return [(first.setdefault(key, index), index) for index, key in enumerate(keys)]
+
+
+def _joined(count: int, pairs: Sequence[tuple[int, int]]) -> list[int]:
+    graph = coo_array((np.ones(len(pairs)), np.transpose(pairs)), (count, count))
+    return list(connected_components(graph, directed=False)[1].tolist())
+
+
 def split_by_patient(
-    sources: Sequence[Source], sick: Sequence[bool], seed: int, fold: str | None = None, calibrate: bool = True
+    sources: Sequence[Source],
+    sick: Sequence[bool],
+    original: Sequence[int],
+    seed: int,
+    fold: str | None = None,
+    calibrate: bool = True,
 ) -> Split:
     """A fold is the test. No threshold may be fitted to it, so `calibrate` holds out more patients."""
     if fold is not None:
         split = _by_fold(sources, fold)
-        rest = split.train
-        inner = split_by_patient([sources[i] for i in rest], [sick[i] for i in rest], seed)
-        if not calibrate or len(inner.validation) < _FEWEST_TO_CALIBRATE:
+        tested = {original[i] for i in split.test}
+        rest = [i for i in split.train if original[i] not in tested]
+        if copies := len(split.train) - len(rest):
+            split = replace(split, train=rest, note=f"Left out {copies} near copies of photos in fold {fold}.")
+        if not (calibrate and rest):
             return split
-        return Split(
-            sorted(rest[i] for i in (*inner.train, *inner.test)), [rest[i] for i in inner.validation], split.test
-        )
-    patients, note = _patients(sources)
+        inner = split_by_patient([sources[i] for i in rest], [sick[i] for i in rest], [original[i] for i in rest], seed)
+        if len(inner.validation) < _FEWEST_TO_CALIBRATE:
+            return split
+        train = sorted(rest[i] for i in (*inner.train, *inner.test))
+        return replace(split, train=train, validation=[rest[i] for i in inner.validation])
+    patients, note = _patients(sources, original)
     rng = np.random.default_rng(seed)
     parts: dict[str, list[int]] = {"test": [], "validation": []}
     # Sick and healthy patients are dealt separately, so that each part gets both.
@@ -58,6 +88,19 @@ def split_by_patient(
     return Split(train, sorted(parts["validation"]), sorted(parts["test"]), note)
 
 
+def deal_folds(
+    sources: Sequence[Source], sick: Sequence[bool], original: Sequence[int], count: int, seed: int
+) -> tuple[list[str], str | None]:
+    """Each photo's fold, and a note where patients had to be guessed. Each fold gets its share of the sick ones."""
+    patients, note = _patients(sources, original)
+    if len(patients) < count:
+        raise RbkerasError(f"The photos are of {len(patients)} patients, which is too few for {count} folds.")
+    shuffled = [patients[i] for i in np.random.default_rng(seed).permutation(len(patients))]
+    shuffled.sort(key=lambda photos: (any(sick[i] for i in photos), len(photos)), reverse=True)
+    folds = {index: str(place % count) for place, photos in enumerate(shuffled) for index in photos}
+    return [folds[index] for index in range(len(sources))], note
+
+
 def _by_fold(sources: Sequence[Source], fold: str) -> Split:
     test = [index for index, source in enumerate(sources) if source.row.fold == fold]
     train = [index for index, source in enumerate(sources) if source.row.fold != fold]
@@ -71,7 +114,7 @@ def _by_fold(sources: Sequence[Source], fold: str) -> Split:
     return Split(train, test, test)
 
 
-def _patients(sources: Sequence[Source]) -> tuple[list[list[int]], str | None]:
+def _patients(sources: Sequence[Source], original: Sequence[int]) -> tuple[list[list[int]], str | None]:
     """Without a patient's id, the coarsest guess that still leaves enough groups: too coarse leaks nothing."""
     guesses = {
         "their top folder": lambda path: path.parts[0],
@@ -81,11 +124,14 @@ def _patients(sources: Sequence[Source]) -> tuple[list[list[int]], str | None]:
         "nothing: each counts as a patient": str,
     }
     for how, guess in guesses.items():
-        groups: dict[object, list[int]] = defaultdict(list)
-        for index, source in enumerate(sources):
+        keys: list[Hashable] = []
+        for source in sources:
             path = PurePosixPath(source.name)
             in_folder = len(path.parts) > 1 or how != "their top folder"
-            groups[source.patient or (guess(path) if in_folder else "", source.row.fold)].append(index)
+            keys.append(source.patient or (guess(path) if in_folder else "", source.row.fold))
+        groups: dict[int, list[int]] = defaultdict(list)
+        for index, group in enumerate(_joined(len(sources), [*_equal_pairs(keys), *_equal_pairs(original)])):
+            groups[group].append(index)
         if len(groups) >= 5:
             break
     guessed = sum(not source.patient for source in sources)
@@ -97,14 +143,14 @@ def save_split(split: Split, sources: Sequence[Source], labels: Mapping[int, Pat
     """split.json names every photo's part; test.csv is a manifest of the test photos, for predict and evaluate."""
     parts = {"train": split.train, "validation": split.validation, "test": split.test}
     write_json(folder / "split.json", {"format": 1} | {p: [sources[i].name for i in part] for p, part in parts.items()})
+    if split.test:
+        write_manifest([sources[i] for i in split.test], [labels.get(i) for i in split.test], folder / "test.csv")
+
+
+def write_manifest(sources: Sequence[Source], labels: Sequence[Path | None], file: Path) -> None:
     rows = [
-        {"path": relative_path(sources[i].file, folder), **sources[i].row.cells}
-        | {"labels": relative_path(labels[i], folder) if i in labels else ""}
-        for i in split.test
+        {"path": relative_path(source.file, file.parent), **source.row.cells}
+        | {"labels": relative_path(label_file, file.parent) if label_file else ""}
+        for source, label_file in zip(sources, labels, strict=True)
     ]
-    if rows:
-        text = io.StringIO()
-        writer = csv.DictWriter(text, list(dict.fromkeys(column for row in rows for column in row)))
-        writer.writeheader()
-        writer.writerows(rows)
-        write_bytes(folder / "test.csv", text.getvalue().encode("utf-8-sig"))
+    write_bytes(file, csv_bytes(rows, list(dict.fromkeys(column for row in rows for column in row))))

@@ -1,15 +1,15 @@
 """Loading a bundle's weights into a network, those of release 0.2.0 included."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import keras
 import numpy as np
 
-from rbkeras.core.classes import CHANNELS
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import Array
-from rbkeras.core.networks import FIRST_REFINER_MAPS
+from rbkeras.core.networks import FIRST_REFINER_MAPS, MAPS
 from rbkeras.model.bundle import Bundle
 from rbkeras.networks import dinov2, weights
 from rbkeras.networks.refiner import build_dino_path, build_mobilenet_path, build_refiner, with_encoder
@@ -43,7 +43,8 @@ def stored_refiner(bundle: Bundle) -> keras.Model:
         return stored_model(bundle, "refiner", _build_one_path)
     encoder = dinov2.build_encoder()
     encoder.set_weights(dinov2.bundled_weights(bundle.contents("encoder")["encoder.tflite"]))
-    paths = stored_model(bundle, "refiner", lambda: build_refiner(build_mobilenet_path(), build_dino_path()))
+    maps = (*MAPS["refiner"], *bundle.own_labels)
+    paths = stored_model(bundle, "refiner", lambda: build_refiner(build_mobilenet_path(maps), build_dino_path(maps)))
     return with_encoder(paths, encoder)
 
 
@@ -56,13 +57,15 @@ def _build_one_path() -> keras.Model:
     return build_mobilenet_path(FIRST_REFINER_MAPS)
 
 
-def as_mobilenet_path(bundle: Bundle) -> dict[str, Array]:
-    """The weights of a refiner with one path. The maps that it lacks start at their priors."""
-    arrays = stored_weights(bundle, "refiner", _build_one_path)
-    added = [channel.prior for channel in CHANNELS if channel.name not in FIRST_REFINER_MAPS]
+def one_path_weights(bundle: Bundle) -> dict[str, Array]:
+    return stored_weights(bundle, "refiner", _build_one_path)
+
+
+def assign_widened(model: keras.Model, arrays: Mapping[str, Array]) -> None:
+    """For the weights of a refiner with fewer maps. Those that it lacks start at their priors."""
     widened = dict(arrays)
-    for name, array in arrays.items():
-        if name.startswith(("logits/", "correction_")):
-            extra = np.array(added) if name == "logits/bias" else np.zeros((*array.shape[:-1], len(added)))
-            widened[name] = np.concatenate([array, extra], -1)
-    return widened
+    for name, initial in weights.of(model).items():
+        if name in arrays and re.search(r"(^|/)(logits|correction_\d)/", name):
+            added = initial[..., arrays[name].shape[-1] :] * name.endswith("bias")
+            widened[name] = np.concatenate([arrays[name], added], -1)
+    weights.assign(model, widened)

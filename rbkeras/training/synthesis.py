@@ -4,8 +4,9 @@ Everything comes from the items given, so nothing of a held-out patient can ente
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -19,11 +20,11 @@ from rbkeras.drawing.fundus import any_healthy_eye
 from rbkeras.drawing.scene import Kind, Scene, kind_mask, mark_border
 from rbkeras.drawing.texture import log_uniform
 from rbkeras.training.cutouts import cut_out, paste
-from rbkeras.training.dataset import Item
+from rbkeras.training.item import Item
 from rbkeras.training.lens import Shot, any_shot, plain_shot
 
 _LIGHT_SIZE = (24, 18)
-_MAX_CUTOUT_PHOTOS = 2000
+_MAX_CUTOUT_PHOTOS, _KEPT_LIGHTS = 1000, 5000
 _LESIONS = {  # how often, and the range of the radius in mm
     "spot": (0.19, (0.25, 3.6)),
     "dome": (0.11, (0.6, 6.5)),
@@ -75,12 +76,12 @@ class Synthesizer:
             (0.11, [item for item in diseased if item.example.masks or item.example.document]),
             (0.16, [item for item in diseased if not (item.example.masks or item.example.document)]),
         ]
-        self._pools = [pool for _, pool in pools if pool]
-        self._pool_odds = _odds([share for share, pool in pools if pool])
-        self._lights = {item: _light(item) for item in items}
         # Patients with many near-identical photos must not drown the others.
         photos = Counter(item.example.source.patient or id(item) for item in items)
         self._weight = {item: photos[item.example.source.patient or id(item)] ** -0.5 for item in items}
+        self._pools = [self._picker(pool) for _, pool in pools if pool]
+        self._pool_odds = _odds([share for share, pool in pools if pool])
+        self._any_patient, self._light = self._picker(self._patients), lru_cache(_KEPT_LIGHTS)(_light)
         sources = [item for item in (*self._patients, *diseased) if not item.boxed][:_MAX_CUTOUT_PHOTOS]
         cutouts = [cutout for item in sources for cutout in cut_out(item)]
         self._cutouts = {
@@ -110,18 +111,19 @@ class Synthesizer:
         if rng.random() < 0.04:
             scene = any_healthy_eye(rng, self._size)
             return Sample(scene.rgb, scene)
-        item = self._pick(rng, self._pools[rng.choice(len(self._pools), p=self._pool_odds)])
+        item = self._pools[rng.choice(len(self._pools), p=self._pool_odds)](rng)
         filled = np.mean(item.kinds[::8, ::8] == Kind.TUMOR) > 0.3
         shot = any_shot(rng, item, self._size, narrow=rng.random() < self._narrow_share and not filled)
         scene = shot.scene(item)
         # Other photos often take a patient's light, so that a hospital's colours give nothing away.
-        if self._patients and item not in self._patients and rng.random() < 0.45:
-            donor = self._lights[self._pick(rng, self._patients)][:: rng.choice([-1, 1]), :: rng.choice([-1, 1])]
-            scene.rgb *= shot.coarse(np.clip(donor / self._lights[item], 0.25, 3.0), item)
+        if self._patients and (item.has_other_disease or not item.has_lesion) and rng.random() < 0.45:
+            donor = self._light(self._any_patient(rng))[:: rng.choice([-1, 1]), :: rng.choice([-1, 1])]
+            scene.rgb *= shot.coarse(np.clip(donor / self._light(item), 0.25, 3.0), item)
         return Sample(scene.rgb, scene, item, shot)
 
-    def _pick(self, rng: Generator, items: Sequence[Item]) -> Item:
-        return items[rng.choice(len(items), p=_odds([self._weight[item] for item in items]))]
+    def _picker(self, items: Sequence[Item]) -> Callable[[Generator], Item]:
+        odds = _odds([self._weight[item] for item in items])
+        return lambda rng: items[rng.choice(len(items), p=odds)]
 
     def _add_disease(self, rng: Generator, scene: Scene, sick: bool) -> None:
         mm = min(scene.px_per_mm, self._size[0] / 15)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rbkeras.core.classes import CHANNELS, CLASSES, LESION_LABELS, family, split_from
+from rbkeras.core.classes import CHANNELS, CLASSES, LESION_LABELS, OWN_CODES, family, split_from
 from rbkeras.core.geometry import Array, resized
 from rbkeras.core.networks import WIDE_FIELD_PX_PER_MM
 from rbkeras.drawing.scene import Kind, Scene
@@ -15,7 +15,7 @@ _FOVEA_SIGMA_MM = 0.7
 _PLAIN_LESION_MM2, _LARGE_BLEED_MM2 = 0.3, 10.0
 
 
-def map_targets(sample: Sample) -> Array:
+def map_targets(sample: Sample, own_labels: Sequence[str] = ()) -> Array:
     """Each map, then each map's weights, then where lesions were not outlined."""
     scene, covers = sample.scene, sample.covers
     size = (scene.kinds.shape[1] // STRIDE, scene.kinds.shape[0] // STRIDE)
@@ -50,7 +50,10 @@ def map_targets(sample: Sample) -> Array:
         "border": (shares["border"], tumor + 0.1 * (1 - tumor)),
     }
     by_channel = {row.channel: planes[label] for label, row in CLASSES.items() if row.channel}
-    maps, weights = zip(*(by_channel[channel] for channel in CHANNELS), strict=True)
+    # An own class is taught among the lesions that are no tumor.
+    left, own = total(family("scar")), {label: share(code) for label, code in zip(own_labels, OWN_CODES, strict=False)}
+    added = [(own[label] / np.maximum(left, 1e-3), left if label in covers else sum(own.values())) for label in own]
+    maps, weights = zip(*(by_channel[channel] for channel in CHANNELS), *added, strict=True)
     return np.dstack([*maps, *weights, unoutlined]).astype(np.float32)
 
 
@@ -66,6 +69,7 @@ def summary_targets(sample: Sample) -> Array:
     """Whether the picture is abnormal, whether by another disease, and its magnification; then their weights."""
     scene, item = sample.scene, sample.item
     mm2 = np.bincount(scene.kinds[::2, ::2][scene.retina[::2, ::2] > 0], minlength=256) * 4 / scene.px_per_mm**2
+    mm2[Kind.OTHER] += mm2[OWN_CODES].sum()
     lesion, no_tumor = (sum(mm2[CLASSES[label].code] for label in family(root)) for root in ("tumor", "scar"))
     tumor = lesion > no_tumor
     diseased = bool(item and item.has_other_disease)

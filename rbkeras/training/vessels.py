@@ -1,6 +1,7 @@
 """Training the network for vessels and spots of blood, on small crops."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import cv2
 import numpy as np
@@ -15,26 +16,23 @@ from rbkeras.drawing.scene import Kind
 from rbkeras.drawing.texture import log_uniform, noise, ramp
 from rbkeras.model.bundle import Bundle
 from rbkeras.networks.vessels import STRIDE, build_vessels
-from rbkeras.training.crops import BATCH, Cropper, any_of, crop_shot, train_on_crops
-from rbkeras.training.dataset import Item
-from rbkeras.training.run import Run, TrainOptions
+from rbkeras.training.crops import Cropper, any_of, crop_shot, train_on_crops
+from rbkeras.training.item import Item, Packed
+from rbkeras.training.options import TrainOptions
+from rbkeras.training.run import Run
 
-STEPS = 4000
 _CROP = (128, 128)
 _RIDGE_PX = 2.0
 
 
 def train_vessels(options: TrainOptions) -> Bundle:
-    steps = options.steps or STEPS
-    run = Run("vessels", options, steps=steps, batch=BATCH)
+    run = Run("vessels", options)
     train, validation = run.load(INPUT_SIZES["vessels"], MAPS["vessels"])
     if not any(item.layers for item in train):
         raise RbkerasError(
             "No training photo has a vessel or hemorrhage label. See docs/training.md for where they go."
         )
-    files = train_on_crops(
-        run, build_vessels, _CROP, _cropper(train), _cropper(validation) if validation else None, steps
-    )
+    files = train_on_crops(run, build_vessels, _CROP, _cropper(train), _cropper(validation) if validation else None)
     return run.finish(files, "A small U-Net for vessels and spots of blood.")
 
 
@@ -46,11 +44,11 @@ def _cropper(items: Sequence[Item]) -> Cropper:
         [item for item in items if item.finding == "none"],
     ]
     pools = [pool for pool in (*[vessels] * 10, *[blood] * 4, bloodless[0], *bloodless) if pool] or [list(items)]
-    ridges = {item: _ridges(item.layers["vessels"]) for item in vessels}
+    ridges = cache(lambda item: Packed(_ridges(item.layers["vessels"].array)))
 
     def crop(rng: Generator) -> tuple[Array, Array]:
         item = any_of(rng, pools)
-        return _crop(rng, item, ridges.get(item))
+        return _crop(rng, item, ridges(item).array if "vessels" in item.layers else None)
 
     return crop
 
@@ -62,10 +60,11 @@ def _ridges(vessels: Array) -> Array:
 
 
 def _crop(rng: Generator, item: Item, ridges: Array | None) -> tuple[Array, Array]:
-    focus = next(iter(item.layers.values())) if item.layers and rng.random() < 0.6 else item.retina
+    layers = {label: packed.array for label, packed in item.layers.items()}
+    focus = next(iter(layers.values())) if layers and rng.random() < 0.6 else item.retina
     zoom = log_uniform(rng, 0.8, 1.25) if item.finding or rng.random() < 0.9 else log_uniform(rng, 1.25, 2.8)
     shot, blank = crop_shot(rng, focus, _CROP, zoom), np.zeros(_CROP, np.uint8)
-    vessels, blood = (blank if mask is None else shot.image(mask) for mask in (ridges, item.layers.get("hemorrhage")))
+    vessels, blood = (blank if mask is None else shot.image(mask) for mask in (ridges, layers.get("hemorrhage")))
     scene = shot.scene(item)
     sure, scar, scene.kinds = ~scene.mask(Kind.UNCERTAIN), scene.mask(Kind.SCAR), blank.copy()
     if "hemorrhage" not in item.layers and rng.random() < 0.2:

@@ -45,6 +45,7 @@
   box(inset: 6pt, stroke: 0.8pt, radius: 2pt, strong(state)),
 )
 #if note.drawn { notice[*Drawn photos.* The program drew these itself. They show no patient.] }
+#for warning in note.model_warnings { notice(warning) }
 #if note.fonts_missing {
   notice[This computer has no font for some letters, so each is given by its number. Install the Noto fonts.]
 }

@@ -29,6 +29,7 @@ function shapeNode(shape, index, place, { session, gestures }) {
       "stroke-dasharray": shape.doubtful ? "1 6" : kind.dashes || (shape.label === "uncertain" && "12 8"),
     }),
     shape.doubtful && kind.role === "seed" && h("text", { x: x + radius + 2, y }, "?"),
+    shape.own_class && h("text", { x, y, "text-anchor": "middle" }, shape.own_class),
   );
 }
 

@@ -69,7 +69,7 @@ export function examScreen(element, status) {
         h(
           "div",
           { key: "notices" },
-          visit.faults.map((fault) => notice(fault)),
+          [...visit.faults, ...visit.model_warnings].map((fault) => notice(fault)),
           !visit.identified &&
             !status.outlines_only &&
             notice("Give the child, the date and the side to record findings and to sign."),
