@@ -71,13 +71,14 @@ def test_dicom_objects_refer_to_their_sources_and_alone_name_the_child(tmp_path,
 
 def test_each_frame_s_outlines_refer_to_that_frame(tmp_path, sick, healthy):
     pytest.importorskip("highdicom")
-    kind = pydicom.uid.MultiFrameTrueColorSecondaryCaptureImageStorage
+    kind = pydicom.uid.OphthalmicPhotography8BitImageStorage
     write_dicom(tmp_path / "in/1.dcm", np.array([healthy, sick]), SeriesInstanceUID="1.2.3.4", SOPClassUID=kind)
     rbkeras.predict(tmp_path / "in", tmp_path / "out")
     rbkeras.convert(tmp_path / "out", "dicom", tmp_path / "pacs")
     frames = {}
     for each in dicom_objects(tmp_path / "pacs")["SEG"]:
         source = each.PerFrameFunctionalGroupsSequence[0].DerivationImageSequence[0].SourceImageSequence[0]
+        assert source.ReferencedSOPClassUID == kind
         frames[source.ReferencedFrameNumber] = each.SegmentSequence[0].SegmentLabel
     assert frames == {1: "optic disc", 2: "T1 tumor"}
 

@@ -13,7 +13,7 @@ import highdicom as hd
 import numpy as np
 import pydicom
 from highdicom.base import SOPClass
-from pydicom import Dataset, uid
+from pydicom import DataElement, Dataset, uid
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
@@ -22,7 +22,7 @@ from rbkeras.core.classes import CLASSES, base_label, own_class_in, own_title
 from rbkeras.core.geometry import Array, filled
 from rbkeras.io.coco_export import Outline
 from rbkeras.io.dicom_tags import frame_count
-from rbkeras.io.files import short_digest
+from rbkeras.io.files import file_digest, short_digest
 from rbkeras.io.schema import EyeResult
 
 _MAKER: dict[str, Any] = {
@@ -32,9 +32,9 @@ _MAKER: dict[str, Any] = {
 }
 _PHOTO_SERIES, _SEGMENTATION_SERIES, _NOTE_SERIES = 901, 902, 903
 _UTF_8 = "ISO_IR 192"
-_MAY_BE_EMPTY = (
-    *("PatientID", "PatientName", "PatientBirthDate", "PatientSex"),
-    *("AccessionNumber", "StudyID", "StudyDate", "StudyTime", "Modality"),
+_IDENTITY = (
+    *("PatientID", "PatientName", "PatientBirthDate", "PatientSex", "IssuerOfPatientID"),
+    *("AccessionNumber", "StudyID", "StudyDate", "StudyTime", "StudyDescription", "ReferringPhysicianName"),
 )
 _UIDS = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID")
 _LANDMARKS = {"disc": Code("81016008", "SCT", "Optic nerve head"), "fovea": Code("67046006", "SCT", "Fovea centralis")}
@@ -52,15 +52,19 @@ def to_bytes(dataset: Dataset) -> bytes:
     return stream.getvalue()
 
 
-def source_header(file: Path) -> Dataset | None:
-    """None where the file lacks a UID to refer to."""
+def source_header(file: Path) -> Dataset:
+    """A study or series that it does not name gets a UID, without which nothing can refer to it."""
     header = pydicom.dcmread(file, stop_before_pixels=True, force=True)
     header.decode()
-    for keyword in _MAY_BE_EMPTY:
-        header.setdefault(keyword, "")
-    # An eye has no place in the patient's coordinates, and highdicom would look for one.
-    header.pop("FrameOfReferenceUID", None)
-    return header if all(header.get(keyword) for keyword in (*_UIDS, "SOPClassUID")) else None
+    header.StudyInstanceUID = header.get("StudyInstanceUID") or _uid("study", file_digest(file))
+    header.SeriesInstanceUID = header.get("SeriesInstanceUID") or _uid("series", header.StudyInstanceUID)
+    return header
+
+
+def _take_identity(dataset: Dataset, source: Dataset) -> None:
+    for keyword in _IDENTITY:
+        if source.get(keyword):
+            dataset[keyword] = deepcopy(source[keyword])
 
 
 def captured(rgb: Array, digest: str, eye: EyeResult, beside: Dataset | None) -> Dataset:
@@ -72,7 +76,7 @@ def captured(rgb: Array, digest: str, eye: EyeResult, beside: Dataset | None) ->
         else f"{patient.encode()[:50].decode(errors='ignore')}-{short_digest(patient)[:12]}"
     )
     # Names such as `OD` or `1.jpg` recur from child to child, so only a named child's photos share a study.
-    study = beside.StudyInstanceUID if beside else _uid("study", patient, eye.exam or eye.day, eye.child or digest)
+    study = beside.StudyInstanceUID if beside is not None else _uid("study", patient, eye.exam or eye.day, eye.child or digest)
     image = hd.sc.SCImage(
         rgb,
         "RGB",
@@ -91,8 +95,8 @@ def captured(rgb: Array, digest: str, eye: EyeResult, beside: Dataset | None) ->
         **_MAKER,
     )
     image.Laterality = _SIDE_LETTERS.get(eye.side or "", "")
-    if beside:
-        image.copy_patient_and_study_information(beside)
+    if beside is not None:
+        _take_identity(image, beside)
     return image
 
 
@@ -100,19 +104,15 @@ def segmentation(source: Dataset, frame: int, outlines: Sequence[Outline], side:
     """Of one frame, counted from 0, with a segment for each outline."""
     masks = np.dstack([filled(outline.points, (source.Columns, source.Rows)) > 0 for outline in outlines])
     content = [(outline.label, outline.facts, outline.points.tolist()) for outline in outlines]
-    # highdicom takes a source of several frames only if they lie in one frame of reference.
-    single = deepcopy(source)
-    if frame_count(source) > 1:
-        single.NumberOfFrames = 1
     result = hd.seg.Segmentation(
-        [single],
+        [_plain_picture(source)],
         masks[None],
         "BINARY",
         [_described(number, outline) for number, outline in enumerate(outlines, 1)],
         _uid("outlines", source.SeriesInstanceUID),
         _SEGMENTATION_SERIES,
         _uid("segmentation", source.SOPInstanceUID, frame, content),
-        int(source.get("InstanceNumber") or 1) or 1,
+        frame + 1,
         device_serial_number="none",
         content_label="RBKERAS",
         series_description=f"rbkeras outlines{f', {side} eye' if side else ''}; for research use",
@@ -120,9 +120,28 @@ def segmentation(source: Dataset, frame: int, outlines: Sequence[Outline], side:
         **_MAKER,
     )
     result.PatientOrientation = source.get("PatientOrientation", "")
-    for group in result.PerFrameFunctionalGroupsSequence if frame_count(source) > 1 else ():
-        group.DerivationImageSequence[0].SourceImageSequence[0].ReferencedFrameNumber = frame + 1
+    _take_identity(result, source)
+
+    def refer(item: Dataset, element: DataElement) -> None:
+        if element.keyword == "ReferencedSOPClassUID":
+            element.value = source.SOPClassUID
+            if frame_count(source) > 1 and "PurposeOfReferenceCodeSequence" in item:
+                item.ReferencedFrameNumber = frame + 1
+
+    result.walk(refer)
     return result
+
+
+def _plain_picture(source: Dataset) -> Dataset:
+    """As a Secondary Capture. highdicom would seek an ophthalmic photo's place in the patient, which it has not."""
+    picture = Dataset()
+    for keyword in (*_UIDS, "Rows", "Columns"):
+        setattr(picture, keyword, source.get(keyword))
+    for keyword in (*_IDENTITY, "Modality"):
+        setattr(picture, keyword, None)
+    picture.SOPClassUID, picture.LossyImageCompression = uid.SecondaryCaptureImageStorage, "00"
+    picture.update(source.group_dataset(0x0028)[0x00282110:0x00282115])  # whether and how it lost detail
+    return picture
 
 
 def _described(number: int, outline: Outline) -> hd.seg.SegmentDescription:
@@ -156,7 +175,7 @@ def encapsulated_note(pdf: bytes, content: str, sources: Sequence[Dataset], is_s
         specific_character_set=_UTF_8,
         **_MAKER,
     )
-    note.copy_patient_and_study_information(deepcopy(sources[0]))
+    _take_identity(note, sources[0])
     attributes: dict[Any, Any] = {
         "ConversionType": "WSD",
         "BurnedInAnnotation": "YES",

@@ -52,15 +52,15 @@ def _objects(study: OpenStudy, visit: Visit) -> list[tuple[str, Dataset]]:
     photos = [(eye, photo) for eye, photo in photos if photo.pixels and photo.file]
     pixels = {photo.path: _unchanged_pixels(study, photo) for _, photo in photos}
     files = {photo.file: study.folder / str(photo.file) for _, photo in photos}
-    headers = {name: header for name, file in files.items() if is_dicom(file) and (header := source_header(file))}
-    if len({header.PatientID for header in headers.values()}) > 1:
+    headers = {name: source_header(file) for name, file in files.items() if is_dicom(file)}
+    if len({header.get("PatientID") for header in headers.values()} - {None, ""}) > 1:
         raise RbkerasError(f"The DICOM photos of {visit.title} have different patient IDs. Part them in the manifest.")
 
     objects: list[tuple[str, Dataset]] = []
     images: dict[str, Dataset] = {}
     for eye, photo in photos:
         header, frame = headers.get(photo.file), frame_in(photo.path)
-        if header is None:
+        if header is None or not (header.get("SOPInstanceUID") and header.get("SOPClassUID")):
             header, frame = captured(pixels[photo.path], str(photo.pixels), eye, next(iter(headers.values()), None)), 0
             objects.append(("photo", header))
         images[header.SOPInstanceUID] = header
