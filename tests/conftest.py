@@ -1,5 +1,6 @@
 import os
 import shutil
+from importlib.util import find_spec
 
 import pytest
 from helpers import write_dataset, write_photo
@@ -9,6 +10,8 @@ import rbkeras
 from rbkeras.drawing.cases import drawn_eye, glance
 from rbkeras.drawing.texture import blur
 
+_NEEDS = {"test_training.py": "tensorflow", "test_serving.py": "tensorflow", "test_app_in_browsers.py": "playwright"}
+collect_ignore = [file for file, module in _NEEDS.items() if not (find_spec(module) or os.environ.get("CI"))]
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -54,7 +57,7 @@ def clinic(tmp_path_factory, sick, healthy):
     root = tmp_path_factory.mktemp("clinic")
     write_photo(root / "in/ali/OD/1.png", sick)
     write_photo(root / "in/ali/OD/2.png", glance(drawn_eye(4, [(-3.0, 2.0, 6.0)]), 0.16))
-    write_photo(root / "in/<b>sara.png", healthy)
+    write_photo(root / "in/&lt;sara.png", healthy)
     (root / "in/=1+1.jpg").write_bytes(b"")
     return root, rbkeras.predict(root / "in", root / "out")
 
@@ -84,11 +87,11 @@ def ward(_analysed_study, tmp_path):
 
 @pytest.fixture(scope="session")
 def browser():
-    from playwright.sync_api import sync_playwright
-
     program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not program and not os.environ.get("CI"):
         pytest.skip("Chromium is not on the PATH")
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
 

@@ -5,10 +5,12 @@ import json
 import os
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
 from PIL import Image
 from pydicom import Dataset, uid
 from pydicom.dataset import FileMetaDataset
@@ -19,8 +21,13 @@ from rbkeras.core.geometry import outlines
 from rbkeras.drawing import lesions
 from rbkeras.drawing.cases import at_mm, drawn_eye
 from rbkeras.drawing.scene import Kind
+from rbkeras.model.screening import Screener
+from rbkeras.training.dataset import load_dataset
+from rbkeras.training.options import TrainOptions
 
 ROOT = Path(__file__).parent.parent
+needs_tensorflow = pytest.mark.skipif(not find_spec("tensorflow"), reason="needs the train extra")
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs links or limits that Windows lacks")
 
 
 def command(*arguments):
@@ -28,11 +35,11 @@ def command(*arguments):
 
 
 def environment(**extra):
-    return os.environ | {"PYTHONPATH": str(ROOT), "COLUMNS": "200"} | extra
+    return os.environ | {"PYTHONPATH": str(ROOT), "COLUMNS": "200", "PYTHONIOENCODING": "utf-8"} | extra
 
 
 def run(*arguments, status=0, **options):
-    done = subprocess.run(command(*arguments), capture_output=True, text=True, env=environment(), **options)
+    done = subprocess.run(command(*arguments), capture_output=True, encoding="utf-8", env=environment(), **options)
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return done
@@ -112,6 +119,10 @@ def write_dataset(root):
             rows.append(f"{name},p{patient},right,e{exam},{patient % 3},{'DDBB'[patient] if patient < 4 else 'normal'}")
     (root / "manifest.csv").write_text("\n".join(rows))
     return root / "manifest.csv"
+
+
+def training_items(data, size=(384, 288)):
+    return load_dataset(TrainOptions([data], Path()), size, Screener()).items
 
 
 def dice(first, second):

@@ -10,12 +10,11 @@ import numpy as np
 import pytest
 import urllib3
 from desk import eventually, history, ring, serving
-from helpers import run, write_photo
+from helpers import run, training_items, write_photo
 from playwright.sync_api import expect
 
 import rbkeras
 from rbkeras.io.labelme import read_labelme
-from rbkeras.training.dataset import load_dataset
 
 expect.set_options(timeout=30_000)
 
@@ -217,7 +216,7 @@ def test_an_engineer_reviews_drafts_by_keyboard_and_trains_on_them(tmp_path, pag
         ["accepted", "rejected", "accepted"],
         1,
     )
-    assert [item.example.source.name for item in load_dataset([tmp_path / "out"], (384, 288)).items] == [
+    assert [item.example.source.name for item in training_items(tmp_path / "out")] == [
         "<b>a.png",
         "c.png",
     ]

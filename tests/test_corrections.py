@@ -6,14 +6,13 @@ import shutil
 import numpy as np
 import pytest
 from desk import Desk
-from helpers import shape, write_dicom, write_photo
+from helpers import shape, training_items, write_dicom, write_photo
 
 import rbkeras
 from rbkeras.core.classes import CLASSES, REGION_LABELS
 from rbkeras.drawing import lesions
 from rbkeras.drawing.cases import at_mm, drawn_eye
 from rbkeras.io.photos import read_photo
-from rbkeras.training.dataset import load_dataset
 
 
 @pytest.fixture
@@ -94,7 +93,7 @@ def test_an_edit_that_labelme_saves_beside_the_photo_is_taken_in_once(study):
     content = json.loads(draft.read_text()) | {"imagePath": "a.png"}
     content["shapes"].append(shape("tumor", [[400, 350], [440, 350], [440, 390], [400, 390]]))
     (study / "in/a.json").write_text(json.dumps(content))
-    assert len(load_dataset([study / "out"], (384, 288)).items[0].example.document.labels.named("tumor")) == 2
+    assert len(training_items(study / "out")[0].example.document.labels.named("tumor")) == 2
     results = rerun(study)
     assert (len(results.photos[0].tumors), "Took in the edit" in results.notes[0]) == (2, True)
     edit(study, "delete", shapes=[len(content["shapes"]) - 1])
@@ -115,7 +114,7 @@ def test_drafts_of_dicom_frames_open_on_their_own_picture(tmp_path, healthy, sic
         picture = file.parent / json.loads(file.read_text())["imagePath"]
         assert picture.with_suffix(".json") == file  # where LabelMe saves
         assert np.abs(read_photo(picture).astype(int) - frame).mean() < 3
-    assert [item.example.source.frame for item in load_dataset([tmp_path / "out"], (384, 288)).items] == [0, 1]
+    assert [item.example.source.frame for item in training_items(tmp_path / "out")] == [0, 1]
 
 
 def test_a_rerun_leaves_a_user_s_files_and_her_changes_to_ours(study):

@@ -112,7 +112,7 @@ def test_an_eye_never_holds_two_patients_sides_or_exams(listed, folder, per_fold
 @given(st.lists(rows, min_size=1, max_size=40), st.integers(0, 9))
 def test_a_split_never_has_a_patient_on_two_sides(listed, seed):
     sources = [source(f"{number}.jpg", **row) for number, row in enumerate(listed)]
-    split = split_by_patient(sources, [row["side"] == "left" for row in listed], seed)
+    split = split_by_patient(sources, [row["side"] == "left" for row in listed], range(len(sources)), seed)
     assert sorted(split.train + split.validation + split.test) == list(range(len(sources)))
     parts = [{listed[i]["patient"] for i in part} - {None} for part in (split.train, split.validation, split.test)]
     assert sum(map(len, parts)) == len(set().union(*parts))

@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 import pytest
-from helpers import run, write_photo
+from helpers import needs_posix, run, write_photo
 
 import rbkeras
 from rbkeras.drawing.cases import drawn_eye, glance
@@ -71,6 +71,7 @@ def test_a_file_that_may_be_a_photo_forbids_clear(tmp_path, healthy, name, conte
     assert f"ali/OD/{name}" in [entry.path for entry in (*results.passed_over, *results.photos)]
 
 
+@needs_posix
 def test_a_drive_s_clutter_is_listed_and_is_no_eye(tmp_path, sick, monkeypatch):
     for name in ("1.png", "@eaDir/1.png/THUMB.png", "$RECYCLE.BIN/old.png", "locked/a.png"):
         write_photo(tmp_path / "in" / name, sick)

@@ -4,16 +4,13 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from helpers import shape, write_labelme, write_photo
+from helpers import shape, training_items, write_labelme, write_photo
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rbkeras import RbkerasError
 from rbkeras.io.examples import find_examples, read_documents
 from rbkeras.io.pixels import encode, read_mask
-from rbkeras.model.screening import Screener
-from rbkeras.training.dataset import load_dataset
-from rbkeras.training.options import TrainOptions
 
 SQUARE = [[100, 120], [200, 120], [200, 180], [100, 180]]
 VOC = (
@@ -99,7 +96,7 @@ def test_every_bad_label_is_listed_by_file_before_training(tmp_path, healthy):
     (tmp_path / "d.json").write_text(coco("gone.png", "tumor", [1, 1, 9, 9]))
     (tmp_path / "e.json").write_text('{"shapes": [')
     with pytest.raises(RbkerasError) as caught:
-        load_dataset(TrainOptions([tmp_path], tmp_path), (384, 288), Screener())
+        training_items(tmp_path)
     for said in ("a.json", "'melanoma'", "b.xml", "outside the photo", "c.json", "480x640", "gone.png", "e.json"):
         assert said in str(caught.value)
 
@@ -107,7 +104,7 @@ def test_every_bad_label_is_listed_by_file_before_training(tmp_path, healthy):
 def test_a_label_that_the_data_never_uses_is_unknown_and_not_absent(tmp_path, sick):
     write_photo(tmp_path / "a.png", sick)
     write_labelme(tmp_path / "a.json", [shape("tumor", SQUARE)])
-    assert load_dataset(TrainOptions([tmp_path], tmp_path), (384, 288), Screener()).items[0].covers == {"tumor"}
+    assert training_items(tmp_path)[0].covers == {"tumor"}
 
 
 values = st.recursive(

@@ -1,10 +1,9 @@
 import json
-import resource
 import subprocess
 import time
 
 import pytest
-from helpers import command, environment, run, snapshot, write_photo
+from helpers import command, environment, needs_posix, run, snapshot, write_photo
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -70,7 +69,10 @@ def test_a_killed_run_looks_unfinished_and_goes_on(tmp_path, sick):
     assert not [name for name in after if name.endswith(".partial")]
 
 
+@needs_posix
 def test_a_failed_write_leaves_no_half_file(tmp_path, sick):
+    import resource
+
     write_photo(tmp_path / "a.png", sick)
     full = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (12_000, 12_000))  # noqa: E731
     assert (

@@ -1,4 +1,3 @@
-import resource
 import struct
 import zlib
 
@@ -6,7 +5,7 @@ import cv2
 import numpy as np
 import pillow_heif
 import pytest
-from helpers import dice, run, write_dicom, write_photo
+from helpers import dice, needs_posix, run, write_dicom, write_photo
 from PIL import Image
 from pydicom import Dataset, uid
 
@@ -53,6 +52,8 @@ def test_masks_line_up_with_the_upright_photo(tmp_path, analyzer, sick):
     "how", ["RGB", "YBR", "planar", "16 bits", "JPEG", uid.JPEGLSLossless, uid.JPEG2000Lossless, uid.RLELossless]
 )
 def test_dicom_gives_the_same_colours(tmp_path, sick, how):
+    if how == uid.JPEGLSLossless:
+        pytest.importorskip("jpeg_ls")
     assert np.abs(read_photo(write_dicom(tmp_path / "a", sick, how)).astype(int) - sick).mean() < 1
 
 
@@ -134,7 +135,10 @@ def test_a_tumor_is_still_flagged_through_haze(analyzer, sick):
     assert analyzer.analyze(hazy).result.finding in ("tumor", "suspicious")
 
 
+@needs_posix
 def test_inputs_past_a_limit_are_refused_under_a_cap_on_memory_and_time(tmp_path, sick):
+    import resource
+
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (900 * 2**20,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))

@@ -86,7 +86,7 @@ def test_names_stay_text_in_the_tables(clinic):
     with (clinic[0] / "out/photos.csv").open(encoding="utf-8-sig") as stream:
         rows = {row["path"]: row for row in csv.DictReader(stream)}
     assert rows["'=1+1.jpg"]["status"] == "unreadable"
-    assert (rows["<b>sara.png"]["group"], rows["<b>sara.png"]["largest_diameter_mm"]) == ("normal", "")
+    assert (rows["&lt;sara.png"]["group"], rows["&lt;sara.png"]["largest_diameter_mm"]) == ("normal", "")
 
 
 def test_a_photo_without_the_disc_borrows_scale_and_distance(tmp_path):

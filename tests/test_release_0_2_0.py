@@ -9,7 +9,7 @@ import tarfile
 
 import pytest
 from desk import Desk
-from helpers import ROOT
+from helpers import ROOT, needs_tensorflow
 
 import rbkeras
 from rbkeras.io.results import from_plain, to_plain
@@ -94,7 +94,7 @@ def test_a_key_keeps_its_aliases(stored, tmp_path):
 
 def test_a_split_is_the_same_and_its_test_photos_are_read(stored, tmp_path):
     sources = find_sources([stored / "manifest.csv"])
-    save_split(split_by_patient(sources, [True, True, False], 0, "1"), sources, {}, tmp_path)
+    save_split(split_by_patient(sources, [True, True, False], range(3), 0, "1"), sources, {}, tmp_path)
     assert json.loads((tmp_path / "split.json").read_text()) == json.loads((stored / "split/split.json").read_text())
     (source,) = find_sources([stored / "split/test.csv"])
     assert (source.file.resolve(), source.row.patient) == ((stored / "photos/c.jpg").resolve(), "p2")
@@ -106,6 +106,7 @@ def test_its_bundle_runs(old_bundle, sick, healthy):
     assert [analyzer.analyze(photo).result.group for photo in (sick, healthy, healthy // 14)] == ["B", "normal", None]
 
 
+@needs_tensorflow
 def test_its_weights_give_the_answers_of_its_litert_files(old_bundle, sick):
     import numpy as np
 
@@ -123,6 +124,7 @@ def test_its_weights_give_the_answers_of_its_litert_files(old_bundle, sick):
         assert np.abs(np.sort(again, None) - np.sort(expected, None)).max() < (1 if output == "maps" else 1e-3)
 
 
+@needs_tensorflow
 def test_its_refiner_is_fine_tuned_into_one_with_two_paths(old_bundle, dataset, sick, tmp_path):
     from rbkeras.training.options import TrainOptions
     from rbkeras.training.refiner import train_refiner

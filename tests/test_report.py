@@ -9,7 +9,7 @@ def test_the_report_is_whole_offline_and_most_urgent_first(clinic, page):
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     page.goto((clinic[0] / "out/report.html").as_uri())
-    assert page.locator("#eyes td.name").all_inner_texts() == ["ali/OD", "=1+1.jpg", "<b>sara.png"]
+    assert page.locator("#eyes td.name").all_inner_texts() == ["ali/OD", "=1+1.jpg", "&lt;sara.png"]
     for text in ("Group B", "ICRB (Philadelphia)", "IIRC", "cT1b", "larger than 3 mm", "±", "Thickness"):
         expect(page.locator("#eye-1")).to_contain_text(text)
     expect(page.locator("#eye-2")).to_contain_text("The file is empty.")

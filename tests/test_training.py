@@ -4,11 +4,10 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import dice, run, shape, snapshot, true_shapes, write_labelme, write_photo
+from helpers import dice, run, shape, snapshot, training_items, true_shapes, write_labelme, write_photo
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 import rbkeras
@@ -21,11 +20,9 @@ from rbkeras.io.examples import find_examples
 from rbkeras.io.photos import read_photo
 from rbkeras.model.bundle import Part, load_bundle
 from rbkeras.model.runner import LocalRunner
-from rbkeras.model.screening import Screener
 from rbkeras.training.calibration import calibrated
 from rbkeras.training.comparison import compare_bundles
 from rbkeras.training.completion import complete
-from rbkeras.training.dataset import load_dataset
 from rbkeras.training.held_out import observe
 from rbkeras.training.options import GardenOptions, TrainOptions
 from rbkeras.training.run import Run
@@ -137,7 +134,7 @@ def test_the_best_weights_are_kept_unless_the_test_would_choose_them(tmp_path, d
 def test_a_cloud_that_tumor_masks_leave_out_is_not_taught_as_absent(tmp_path, healthy):
     write_photo(tmp_path / "set/a.png", healthy)
     write_photo(tmp_path / "set/masks/a.png", Circle(200, 200, 60).mask((640, 480)))
-    (item,) = load_dataset(TrainOptions([tmp_path / "set"], Path()), (640, 480), Screener()).items
+    (item,) = training_items(tmp_path / "set", (640, 480))
     maps = {name: np.zeros((72, 96), np.float32) for name in MAPS["refiner"]}
     maps["lesion"][40:60, 40:60], maps["lesion"][40:60, 60:80], maps["seed_cloud"][40:] = 0.9, 0.3, 1
     (completed,) = complete([item], lambda _: maps, None)
@@ -346,7 +343,7 @@ def test_the_tree_is_fitted_to_the_manifest_s_groups(tmp_path, dataset):
 
 
 def test_synthesis_is_seeded_and_draws_every_kind(dataset):
-    synthesizer = Synthesizer(load_dataset(TrainOptions([dataset], Path()), (640, 480), Screener()).items, (384, 288))
+    synthesizer = Synthesizer(training_items(dataset, (640, 480)), (384, 288))
     samples = [synthesizer.sample(np.random.default_rng(seed)) for seed in range(150)]
     again = synthesizer.sample(np.random.default_rng(7))
     assert (again.rgb == samples[7].rgb).all()

@@ -1,6 +1,7 @@
 """DICOM pixels."""
 
 import io
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,8 @@ def read_frame(file: Path, frame: int) -> Array:
     if frame_count(header) > MAX_FRAMES:
         raise UnreadablePhoto(TOO_LONG)
     syntax = header.file_meta.get("TransferSyntaxUID")
+    if syntax in uid.JPEGLSTransferSyntaxes and not find_spec("jpeg_ls"):
+        raise UnreadablePhoto("it is compressed as JPEG-LS, for which Python 3.14 has no decoder yet; use Python 3.13")
     source: Path | pydicom.Dataset = file  # so that only the one frame is read
     if header.preamble is None or syntax in (uid.DeflatedExplicitVRLittleEndian, uid.JPEGBaseline8Bit, *_LOSSLESS_JPEG):
         source = pydicom.dcmread(file, force=True)

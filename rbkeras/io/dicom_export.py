@@ -76,7 +76,11 @@ def captured(rgb: Array, digest: str, eye: EyeResult, beside: Dataset | None) ->
         else f"{patient.encode()[:50].decode(errors='ignore')}-{short_digest(patient)[:12]}"
     )
     # Names such as `OD` or `1.jpg` recur from child to child, so only a named child's photos share a study.
-    study = beside.StudyInstanceUID if beside is not None else _uid("study", patient, eye.exam or eye.day, eye.child or digest)
+    study = (
+        beside.StudyInstanceUID
+        if beside is not None
+        else _uid("study", patient, eye.exam or eye.day, eye.child or digest)
+    )
     image = hd.sc.SCImage(
         rgb,
         "RGB",

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from rbkeras.core.errors import RbkerasError
+from rbkeras.io.windows import replace_file
 
 MAX_TEXT_BYTES = 200_000_000
 
@@ -22,7 +23,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     try:
         with partial.open("wb") as stream:
             yield stream
-        os.replace(partial, path)
+        replace_file(partial, path)
     except BaseException:
         partial.unlink(missing_ok=True)
         raise

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from string import ascii_lowercase
 
 from rbkeras.core.source import Side, Source
 from rbkeras.io.dates import without_dates
@@ -14,6 +15,7 @@ _NAMES_NOBODY = {*SIDE_WORDS, *_PHOTO_WORDS, *_PERSON_WORDS} | set(
     "r l re le eye eyes photos images pictures pics patients children cases export exports exported data dataset "
     "dcim retcam fundus clinic hospital new folder all in input inputs raw train test val default".split()
 )
+_NAMES_NOBODY |= {f"drive{letter}" for letter in ascii_lowercase}
 _PLACES = set("macula macular nasal temporal superior inferior disc posterior pole periphery".split())
 _WORD = re.compile(r"[^\W\d_]+")
 _SIDE = re.compile(r"(?<![^\W_])(?:od|os|(?:right|left)[ _-]?(?:eye)?)(?![^\W\d_])", re.IGNORECASE)

@@ -1,16 +1,18 @@
 """From the files, folders and manifests that a user names to a list of photos, and of all that is none."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from rbkeras.core.errors import NotAPhoto, RbkerasError, UnreadablePhoto
 from rbkeras.core.source import PassedOver, Source
 from rbkeras.io import photos, pixels, table
 from rbkeras.io.manifest import read_manifest
 from rbkeras.io.walk import walk
+from rbkeras.io.words import plain
 
+Namer = Callable[[Path], PurePath]
 # Files of these kinds hold no picture. Any other file that is not read might.
 _NOTES = {".txt", ".md", ".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".json", ".jsonl", ".xml", ".yaml", ".yml"}
 _SYSTEM = {".db", ".ini", ".inf", ".log", ".xmp", ".aae", ".md5", ".sha256", ".exe", ".dll", ".py", ".css", ".js"}
@@ -37,11 +39,10 @@ def read_inputs(inputs: Sequence[Path]) -> Inputs:
             raise RbkerasError(f"{path}: no such file or folder.")
     # A DICOMDIR is the index of the folder that it lies in.
     paths = [Path(os.path.abspath(path.parent if path.name.upper() == "DICOMDIR" else path)) for path in inputs]
-    root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
-    found = Inputs()
+    found, name_of = Inputs(), _namer(paths)
     listed: dict[str, Source] = {}
     for path in sorted(paths, key=lambda path: not is_manifest(path)):  # a manifest's row knows more
-        for source in _listed(path, root, found):
+        for source in _listed(path, name_of, found):
             listed.setdefault(os.path.normpath(source.file), source)
     for source in listed.values():
         try:
@@ -60,17 +61,35 @@ def is_manifest(path: Path) -> bool:
     return path.suffix.lower() in table.SUFFIXES and not path.is_dir()
 
 
-def _listed(path: Path, root: Path, found: Inputs) -> Iterator[Source]:
+def _namer(paths: Sequence[Path]) -> Namer:
+    """Photos on several drives have no folder in common, so each name then starts with its drive."""
+    folders = [path if path.is_dir() else path.parent for path in paths]
+    roots = {
+        anchor: Path(os.path.commonpath([folder for folder in folders if Path(folder.anchor) == anchor]))
+        for anchor in {Path(folder.anchor) for folder in folders}
+    }
+
+    def name_of(file: Path) -> PurePath:
+        root = roots[Path(file.anchor)]
+        if len(roots) == 1:
+            return file.relative_to(root)
+        drive = f"drive{file.drive[0].upper()}" if file.drive.endswith(":") else plain(file.drive)
+        return drive / file.relative_to(root.parent)
+
+    return name_of
+
+
+def _listed(path: Path, name_of: Namer, found: Inputs) -> Iterator[Source]:
     def skip(file: Path, reason: str, may_be_photo: bool) -> None:
-        found.passed_over.append(PassedOver(file, file.relative_to(root).as_posix(), reason, may_be_photo))
+        found.passed_over.append(PassedOver(file, name_of(file).as_posix(), reason, may_be_photo))
 
     if is_manifest(path):
-        prefix = path.parent.relative_to(root)
+        prefix = name_of(path.parent)
         yield from (replace(s, name=(prefix / s.name).as_posix()) for s in read_manifest(path, found.notes))
         return
     for file in walk(path, skip) if path.is_dir() else [path]:
         if file == path or is_photo(file):
-            yield Source(file, file.relative_to(root).as_posix())
+            yield Source(file, name_of(file).as_posix())
         elif holds_no_picture(file.name):
             skip(file, "not a picture", False)
         else:

@@ -13,6 +13,7 @@ from rbkeras.core.geometry import Array
 from rbkeras.io.files import check_folder, short_digest, write_bytes
 from rbkeras.io.layout import EVALUATION_FOLDER, JOB_FILES, MARKER, OWNED_FOLDERS, SUMMARIES
 from rbkeras.io.pixels import encode
+from rbkeras.io.windows import DEVICE_NAME
 from rbkeras.study.ledger import Ledger
 from rbkeras.study.records import Records
 
@@ -23,7 +24,7 @@ _WAIT_FOR_THE_APP_S = 3  # which takes the lock for a moment after each change
 def file_stem(name: str) -> str:
     """A relative path that is safe on every system, and different for every photo's name."""
     parts = [re.sub(r'[<>:"|?*\\\x00-\x1f\ud800-\udfff]|^\.|[. ]$', "_", part) for part in name.split("/")]
-    safe = "/".join(part.encode()[:180].decode(errors="ignore") for part in parts if part)
+    safe = "/".join(DEVICE_NAME.sub(r"\1_", part.encode()[:180].decode(errors="ignore")) for part in parts if part)
     return safe if safe == name else f"{safe}-{short_digest(name)[:8]}"
 
 

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from rbkeras.core.errors import RbkerasError
 from rbkeras.io.files import json_bytes
 from rbkeras.io.layout import HISTORY, MARKER
+from rbkeras.io.windows import replace_file
 
 FORMAT = 1
 
@@ -52,7 +53,7 @@ def commit(folder: Path, files: Mapping[Path, bytes], action: str, **details: ob
         try:
             _append(folder / HISTORY, json_bytes(entry, indent=None))
             for file, temporary in staged.items():
-                os.replace(temporary, file)
+                replace_file(temporary, file)
         except OSError:
             os.truncate(folder / HISTORY, length)
             raise
