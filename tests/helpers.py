@@ -121,8 +121,8 @@ def write_dataset(root):
     return root / "manifest.csv"
 
 
-def training_items(data, size=(384, 288)):
-    return load_dataset(TrainOptions([data], Path()), size, Screener()).items
+def training_items(data, size=(384, 288), **options):
+    return load_dataset(TrainOptions([data], Path(), **options), size, Screener()).items
 
 
 def dice(first, second):

@@ -114,7 +114,7 @@ def test_drafts_of_dicom_frames_open_on_their_own_picture(tmp_path, healthy, sic
         picture = file.parent / json.loads(file.read_text())["imagePath"]
         assert picture.with_suffix(".json") == file  # where LabelMe saves
         assert np.abs(read_photo(picture).astype(int) - frame).mean() < 3
-    assert [item.example.source.frame for item in training_items(tmp_path / "out")] == [0, 1]
+    assert [item.example.source.frame for item in training_items(tmp_path / "out", include_drafts=True)] == [0, 1]
 
 
 def test_a_rerun_leaves_a_user_s_files_and_her_changes_to_ours(study):

@@ -5,14 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbkeras.clinical.change import Size, judge
+from rbkeras.clinical.change import Outlined, judge
 from rbkeras.clinical.features import FEATURES
 from rbkeras.clinical.rules import AJCC, ICRB, IIRC, apply_rules
 from rbkeras.core.geometry import Circle, Placement
-from rbkeras.core.lesion import Length, Lesion
+from rbkeras.core.lesion import Length, Lesion, flat
 from rbkeras.core.lesion import Size as LesionSize
-from rbkeras.core.photo import Frame, Photo
+from rbkeras.core.photo import Frame, Photo, Scale
 from rbkeras.core.source import Clinical, Source
+from rbkeras.imaging.difference import Difference
 from rbkeras.training.tree import as_matrix, fit_tree, simulated, to_node
 
 
@@ -138,9 +139,16 @@ def test_could_be_holds_every_group_that_the_uncertainty_allows(diameter, disc, 
     ],
 )
 def test_a_change_must_exceed_repeatability_and_not_come_from_a_cut(before, after, limit, change):
-    found, text = judge(Size("a", before[0], 1, before[1]), Size("b", after[0], 1, after[1]), limit)
-    assert found == change
-    assert change != "stable" or text == "no change beyond 15%"
+    frame = Frame(Placement(640, 480, 1, 0, 0), Circle(320, 240, 600), (), 1)
+    photo = Photo(Source(Path(), "a"), frame=frame, scale=Scale(0.03, "disc", 0.1, ""))
+    outlined = [
+        Outlined(photo, [Lesion("tumor", flat(Circle(320, 240, mm / 0.03).outline()), 1, cut_by_field=cut)])
+        for mm, cut in (before, after)
+    ]
+    ratio = after[0] / before[0]
+    verdict = judge(*outlined, Difference(ratio, ratio**2, not (before[1] or after[1]), False), 0, limit)
+    assert verdict.change == change
+    assert change != "stable" or verdict.text == "no change beyond 15%"
 
 
 def test_the_stored_tree_decides_as_scikit_learn_does():

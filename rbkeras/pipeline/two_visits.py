@@ -30,10 +30,13 @@ class TwoVisits:
             for eye in visit.eyes:
                 by_side[eye.side] += restored_exam(eye, records, home).photos
             self._photos.append(by_side)
+        # Both visits may hold the same photo, or another photo of the same name.
         home_of = {
-            p.pixels: home for own, home in zip(self._photos, homes, strict=True) for ps in own.values() for p in ps
+            (photo.pixels, *photo.pictures.values()): home
+            for visit, home in zip(visits, homes, strict=True)
+            for photo in visit.photos
         }
-        self._witness = witness_for(lambda photo: home_of[photo.pixels], cache)
+        self._witness = witness_for(lambda photo: home_of[photo.pixels, *photo.pictures.values()], cache)
 
     def followed(self, repeatability: float) -> list[tuple[Exam | None, Exam | None]]:
         """Each eye before and after. One that a visit lacks is None there."""
