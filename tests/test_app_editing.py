@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import pytest
 from desk import Desk, eventually, history, ring
-from helpers import shape, snapshot, write_labelme, write_photo
+from helpers import shape, snapshot, training_items, write_labelme, write_photo
 
 import rbkeras
 from rbkeras.io.pixels import read_mask
@@ -246,3 +246,11 @@ def test_the_editor_gets_every_pixel_of_a_large_photo_and_no_caption(tmp_path, s
         shown = cv2.imdecode(np.frombuffer(desk.get("picture", name="a.png", full=1), np.uint8), cv2.IMREAD_COLOR_RGB)
     assert np.abs(shown[600:700, 900:1000].astype(int) - large[600:700, 900:1000]).mean() < 3
     assert shown[:70, :140].max() < 10
+
+
+def test_a_study_s_accepted_photos_are_training_data_that_know_their_child(ward):
+    with Desk(ward) as desk:
+        for number in (1, 3, 4):
+            desk.edit(f"photos/{number}.png", "accept")
+    rows = [item.example.source.row for item in training_items(ward)]
+    assert [(row.patient, row.side) for row in rows] == [("Ali", "right"), ("Ali", "left"), ("Sara", "right")]

@@ -88,7 +88,7 @@ def test_the_server_gives_the_results_of_a_local_run(tmp_path, server, dataset):
 
 
 def test_a_server_that_is_still_loading_is_waited_for(tmp_path, server, sick, monkeypatch):
-    monkeypatch.setattr(serving, "RETRIES", serving.RETRIES.new(0))
+    monkeypatch.setattr(serving, "RETRIES", serving.RETRIES.new(total=0))
     monkeypatch.setattr(serving, "POLL_S", 0)
     refusals, steps = [(404, b'{"error": "Servable not found for request: Latest(refiner)"}'), (503, b"{}")], []
 

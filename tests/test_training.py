@@ -93,8 +93,7 @@ def test_an_own_class_is_learnt_drawn_and_scored(tmp_path, sick):
     )
 
     (photo,) = rbkeras.predict(tmp_path / "unseen", tmp_path / "out", models=bundle.folder).photos
-    assert (photo.finding, "green spot" in photo.rule) == ("other", True)
-    assert [region.own_class for region in photo.findings.regions("other")] == ["green_spot"]
+    assert (photo.tumors, photo.findings.regions("other")[0].own_class) == ((), "green_spot")
     assert "L1 green spot" in (tmp_path / "out/report.html").read_text()
     measures = rbkeras.evaluate(tmp_path / "out", tmp_path / "unseen", classes=bundle.folder / "classes.csv").measures
     assert measures["other:green_spot:dice"].value > 0.8

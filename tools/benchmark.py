@@ -1,4 +1,4 @@
-"""Time whole commands against their yardsticks, in one run, on two cores. Needs the train extra.
+"""Time whole commands against their yardsticks, in one run, on two cores. Needs Linux and the train extra.
 
 python tools/benchmark.py DATA WORK
 """
@@ -14,48 +14,18 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from subprocess import DEVNULL
+from typing import Any
 
-import cv2
 import numpy as np
-from PIL import Image
+from bench_inputs import Originals, write_exams, write_photos
 from steps import print_steps
 
-from rbkeras.io.examples import find_examples
 from rbkeras.io.photos import read_photo
 
-PHOTOS, FEW = 328, 48
-
-
-def make_photos(data: Path, folder: Path, size: tuple[int, int], count: int, suffix: str = ".jpg") -> Path:
-    """Distinct photos, every other one with a tumor: real ones, each turned and exposed a little differently."""
-    sources = [
-        example.source
-        for example in find_examples(data / "manifest.csv", [])
-        if example.source.row.cells["camera"] == "retcam"
-    ]
-    pools = [[source for source in sources if source.row.cells["tumor"] == answer] for answer in ("yes", "no")]
-    rng = np.random.default_rng(0)
-    folder.mkdir(parents=True)
-    for number in range(count):
-        pool = pools[number % 2]
-        rgb = cv2.resize(read_photo(pool[number // 2 % len(pool)].file), (size[0], size[0] * 3 // 4))
-        matrix = cv2.getRotationMatrix2D((rgb.shape[1] / 2, rgb.shape[0] / 2), rng.uniform(-2, 2), 1)
-        matrix[1, 2] += (size[1] - rgb.shape[0]) / 2
-        rgb = cv2.convertScaleAbs(cv2.warpAffine(rgb, matrix, size), alpha=rng.uniform(0.92, 1.05))
-        if suffix == ".dcm":
-            _write_dicom(folder / f"{number}.dcm", rgb)
-        else:
-            Image.fromarray(rgb).save(folder / f"{number}{suffix}", quality=92)
-    return folder
-
-
-def _write_dicom(path: Path, rgb: np.ndarray) -> None:
-    from pydicom import Dataset, uid
-
-    data = Dataset()
-    data.SOPClassUID = uid.SecondaryCaptureImageStorage
-    data.set_pixel_data(rgb, "RGB", 8)
-    data.save_as(path, enforce_file_format=True)
+PHOTOS, FEW, MANY = 328, 48, 3000
+RELEASE = "ec9c6af"  # 0.2.0
+ROOT = Path(__file__).resolve().parent.parent
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:
@@ -67,8 +37,21 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
     return statistics.median(once() for _ in range(repeats))
 
 
-def python(*arguments: object) -> None:
-    subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
+def python(*arguments: object, where: Path = ROOT) -> int:
+    """Returns the most memory that it took, in MB."""
+    with subprocess.Popen([sys.executable, *map(str, arguments)], cwd=where, stdout=DEVNULL, stderr=DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(status, process.args)
+    return usage.ru_maxrss // 1024
+
+
+def show(name: str, ours: float, theirs: float | None = None, beside: str = "") -> None:
+    ratio = ""
+    if theirs:
+        ratio = f"{theirs / ours:.1f} times faster than" if theirs > ours else f"{ours / theirs:.2f} times as long as"
+        ratio = f"  {ratio} {beside} ({1000 * theirs:.1f} ms)"
+    print(f"{name:46}{1000 * ours:9.1f} ms{ratio}", flush=True)
 
 
 def paper_network_s() -> float:
@@ -98,61 +81,120 @@ def per_pixel_mixture_s(photos: Path) -> tuple[float, float]:
     return theirs, seconds(lambda: fit_histogram(histogram(grey)), 9)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("work", type=Path, help="a folder that does not exist yet")
-    arguments = parser.parse_args()
-    data, work = arguments.data, arguments.work
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    photos, out = make_photos(data, work / "photos", (640, 480), PHOTOS), work / "out"
+class Bench:
+    def __init__(self, data: Path, work: Path) -> None:
+        self.data, self.work, self.out, self.originals = data, work, work / "out", Originals(data)
+        self.photos = write_photos(self.originals, work / "photos", PHOTOS)
 
-    def command(*words: object, repeats: int = 1) -> float:
+    def command(self, *words: object, repeats: int = 1, where: Path = ROOT) -> float:
+        """Into an empty folder."""
+
         def afresh() -> float:
-            shutil.rmtree(out, ignore_errors=True)
-            return seconds(lambda: python("-m", "rbkeras", *words, "--out", out))
+            shutil.rmtree(self.out, ignore_errors=True)
+            return seconds(lambda: python("-m", "rbkeras", *words, "--out", self.out, where=where))
 
         return statistics.median(afresh() for _ in range(repeats))
 
-    def show(name: str, ours: float, theirs: float | None = None, beside: str = "") -> None:
-        ratio = f"  {theirs / ours:7.1f} times faster than {beside} ({theirs:.3f} s)" if theirs else ""
-        print(f"{name:42}{1000 * ours:8.1f} ms{ratio}", flush=True)
+    def analysis(self) -> None:
+        paper, released = paper_network_s(), self.work / "released"
+        ours = {job: self.command(job, self.photos) / PHOTOS for job in ("segment", "predict")}
+        for job in ours:
+            show(f"{job}, a photo of {PHOTOS}", ours[job], paper, "the paper's network")
+        subprocess.run(["git", "archive", "-o", f"{released}.tar", RELEASE], cwd=ROOT, check=True)
+        shutil.unpack_archive(f"{released}.tar", released)
+        show("predict", ours["predict"], self.command("predict", self.photos, where=released) / PHOTOS, RELEASE)
+        importing = seconds(lambda: python("-c", "import tensorflow"), 3)
+        cold = self.command("predict", self.photos / "0.jpg", repeats=5)
+        show("predict, one photo from a cold start", cold, importing, "importing TensorFlow")
+        show("--help", seconds(lambda: python("-m", "rbkeras", "--help"), 3))
+        print_steps(sorted(self.photos.iterdir())[:100], self.work / "steps")
 
-    paper = paper_network_s()
-    for job in ("segment", "predict"):
-        show(f"{job}, a photo of {PHOTOS}", command(job, photos) / PHOTOS, paper, "the paper's network")
-    show("predict again, a photo", seconds(lambda: python("-m", "rbkeras", "predict", photos, "--out", out)) / PHOTOS)
-    importing = seconds(lambda: python("-c", "import tensorflow"), 3)
-    show(
-        "predict, one photo from a cold start",
-        command("predict", photos / "0.jpg", repeats=5),
-        importing,
-        "importing TensorFlow",
-    )
-    show("--help", seconds(lambda: python("-m", "rbkeras", "--help"), 3))
-    per_pixel, by_histogram = per_pixel_mixture_s(photos)
-    show("mixture fit", by_histogram, per_pixel, "per-pixel scikit-learn")
-    show(
-        f"label, a photo of {PHOTOS}",
-        command("label", photos, "--healthy", data / "infant") / PHOTOS,
-        per_pixel,
-        "per-pixel scikit-learn",
-    )
-    for name, size, suffix in (
-        ("1600x1200", (1600, 1200), ".jpg"),
-        ("2040x2040", (2040, 2040), ".jpg"),
-        ("DICOM", (640, 480), ".dcm"),
-    ):
-        show(
-            f"predict {name}, a photo of {FEW}",
-            command("predict", make_photos(data, work / name, size, FEW, suffix)) / FEW,
-        )
-    show("compare, two photos", command("compare", photos / "0.jpg", photos / "2.jpg"))
-    python("-m", "rbkeras", "predict", data / "manifest.csv", "--out", work / "results")
-    evaluating = command("evaluate", work / "results", "--truth", data / "manifest.csv", "--include-seen")
-    show("evaluate, a photo of the manifest", evaluating / len(find_examples(data / "manifest.csv", [])))
-    print_steps(sorted(photos.iterdir())[:100], work / "steps")
+    def drafts(self) -> None:
+        per_pixel, by_histogram = per_pixel_mixture_s(self.photos)
+        show("mixture fit", by_histogram, per_pixel, "per-pixel scikit-learn")
+        labelling = self.command("label", self.photos, "--healthy", self.data / "infant") / PHOTOS
+        show(f"label, a photo of {PHOTOS}", labelling, per_pixel, "per-pixel scikit-learn")
+
+    def exams(self) -> None:
+        for count in (5, 20):
+            manifest = write_exams(self.originals, self.work / f"exams-{count}", 80 // count, count)
+            alone = self.command("predict", manifest.parent) / 80
+            show(f"predict, a photo of an exam of {count}", self.command("predict", manifest) / 80, alone, "alone")
+        study = self.out.rename(self.work / "study")
+        show("note, one of 4 with 20 photos", self.command("note", study) / 4)
+        for target in ("coco", "dicom"):
+            show(f"convert --to {target}, a photo of 80", self.command("convert", study, "--to", target) / 80)
+        visits = write_exams(self.originals, self.work / "visits", 2, 3, visits=20)
+        show("timeline, a photo of 20 visits of 3", self.command("timeline", visits) / 120)
+        show("compare, two photos", self.command("compare", visits.with_name("0.jpg"), visits.with_name("3.jpg")))
+
+    def formats(self) -> None:
+        for size, suffix in (((1600, 1200), ".jpg"), ((2040, 2040), ".jpg"), ((640, 480), ".dcm")):
+            name = f"{size[0]}x{size[1]}{suffix}"
+            photos = write_photos(self.originals, self.work / name, FEW, size, suffix)
+            show(f"predict {name}, a photo of {FEW}", self.command("predict", photos) / FEW)
+
+    def large(self) -> None:
+        photos, study = write_photos(self.originals, self.work / "many", MANY), self.work / "large"
+        line, memory = ("-m", "rbkeras", "predict", photos, "--out", study), []
+        first = seconds(lambda: memory.append(python(*line)))
+        for name, spent in app_screens(study, "0.jpg").items():  # which corrects that photo
+            show(f"app on {MANY} photos: {name}", spent)
+        again = seconds(lambda: memory.append(python(*line)))
+        show(f"predict on {MANY} again, after one correction", again, first, "the first run")
+        print(f"Most memory: {memory[0]} MB in the first run, and {memory[1]} MB in the second")
+
+
+def app_screens(study: Path, photo: str) -> dict[str, float]:
+    """The server's time for what each screen asks. The app is then left without writing its results."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_time_app, study, photo).result()
+
+
+def _time_app(study: Path, photo: str) -> dict[str, float]:
+    from rbkeras.app.home import Home
+    from rbkeras.app.server import create_app
+
+    home = Home()
+    client, spent = create_app(home, "token", lambda: None).test_client(), {}
+
+    def ask(screen: str, path: str, body: object = None, **query: str) -> Any:
+        start = time.perf_counter()
+        answer = client.open(f"{api}/{path}", method="POST" if body else "GET", json=body, query_string=query)
+        spent[screen] = time.perf_counter() - start
+        assert answer.status_code == 200, answer.text
+        return answer.get_json(silent=True)
+
+    spent["opening"] = seconds(lambda: setattr(home, "only", home.open(study)))
+    assert home.only is not None
+    home.only.started.wait()
+    api = f"/study/{home.only.id}/api"
+    client.get("/?token=token")
+    ask("the list", "list")
+    shown = ask("a photo", "photo", name=photo)
+    ask("its picture", "picture", name=photo)
+    ask("its exam", "visit", key=shown["visit"]["key"])
+    edit = {
+        "revision": shown["revision"],
+        "action": "draw",
+        "label": "tumor",
+        "points": [[300, 60], [340, 60], [320, 99]],
+    }
+    ask("an edit", "edit", edit, name=photo)
+    return spent
+
+
+def main() -> None:
+    sections = ("analysis", "drafts", "exams", "formats", "large")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path, help="a folder that does not exist yet")
+    parser.add_argument("--only", choices=sections, action="append")
+    arguments = parser.parse_args()
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    bench = Bench(arguments.data.resolve(), arguments.work.resolve())
+    for section in arguments.only or sections:
+        getattr(bench, section)()
 
 
 if __name__ == "__main__":

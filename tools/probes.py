@@ -16,7 +16,7 @@ from rbkeras.core.geometry import Array, Circle, above, resized
 from rbkeras.core.threads import cores
 from rbkeras.drawing.writing import write_lines
 from rbkeras.imaging.view import make_view
-from rbkeras.io.examples import Example
+from rbkeras.io.example import Example
 from rbkeras.io.pixels import decode, encode
 from rbkeras.model.bundle import Bundle
 from rbkeras.model.seeds import accept_seeds

@@ -15,7 +15,7 @@ from rbkeras.core.source import GROUPS, Side
 from rbkeras.evaluation.scoring import Observations
 from rbkeras.evaluation.tables import Case
 from rbkeras.evaluation.truth import Truth, judge
-from rbkeras.io.examples import Example
+from rbkeras.io.example import Example
 from rbkeras.io.pixels import needed, pixel_digest, read_mask
 from rbkeras.io.results import load_results, results_file
 from rbkeras.io.schema import PhotoResult

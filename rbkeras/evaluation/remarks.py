@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rbkeras.evaluation.answers import Scored
-from rbkeras.io.examples import Example
+from rbkeras.io.example import Example
 
 MISTAKES = ("Refused, with a tumor", "Missed tumors", "False alarms")
 _FORMATS = {"labelme": "LabelMe files", "coco": "COCO JSON", "voc": "Pascal VOC XML"}

@@ -16,7 +16,7 @@ from rbkeras.evaluation.tables import Case
 from rbkeras.imaging.labelled import label_masks, with_labels
 from rbkeras.imaging.regions import edge_of, frame_of
 from rbkeras.imaging.view import make_view
-from rbkeras.io.examples import Example
+from rbkeras.io.example import Example
 from rbkeras.io.schema import PhotoResult
 
 

@@ -23,7 +23,8 @@ from rbkeras.evaluation.tables import (
 )
 from rbkeras.io.columns import column_names
 from rbkeras.io.csv_file import csv_bytes
-from rbkeras.io.examples import Example, find_examples
+from rbkeras.io.example import Example
+from rbkeras.io.examples import find_examples
 from rbkeras.io.files import json_bytes
 from rbkeras.io.identity import find_patients
 from rbkeras.io.layout import EVALUATION_FOLDER

@@ -30,7 +30,7 @@ from rbkeras.study.pictures import read_view, write_reading
 from rbkeras.study.pins import read_pins
 
 if TYPE_CHECKING:
-    from rbkeras.io.examples import Example
+    from rbkeras.io.example import Example
 
 
 class ExamSteps:

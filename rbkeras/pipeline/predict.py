@@ -21,7 +21,7 @@ from rbkeras.report.tables import write_tables
 from rbkeras.study.models import remember_models
 
 if TYPE_CHECKING:
-    from rbkeras.io.examples import Example
+    from rbkeras.io.example import Example
 
 
 def predict(

@@ -9,7 +9,7 @@ from rbkeras.core.geometry import VIEW_SIZE, Array, Placement, View, above, all_
 from rbkeras.core.photo import Photo
 from rbkeras.imaging.regions import edge_of, frame_of
 from rbkeras.imaging.view import make_view
-from rbkeras.io.examples import checked
+from rbkeras.io.example import checked
 from rbkeras.io.labelme import Document
 from rbkeras.io.photos import read_photo
 from rbkeras.io.pixels import pixel_digest, read_mask

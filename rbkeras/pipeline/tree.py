@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rbkeras.core.errors import RbkerasError, raise_all
 from rbkeras.imaging.signature import signature_of
-from rbkeras.io.examples import Example
+from rbkeras.io.example import Example
 from rbkeras.io.files import short_digest
 from rbkeras.io.restored import restored_photo
 from rbkeras.io.sources import find_sources

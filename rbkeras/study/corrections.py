@@ -8,7 +8,8 @@ from rbkeras.core.errors import RbkerasError, raise_all
 from rbkeras.core.source import Source
 from rbkeras.io.class_list import class_list_for
 from rbkeras.io.documents import latest_edit, read_documents
-from rbkeras.io.examples import Example, paired
+from rbkeras.io.example import Example
+from rbkeras.io.examples import paired
 from rbkeras.io.labelme import Document
 from rbkeras.io.layout import HISTORY, LABELS_FOLDER
 from rbkeras.io.masks import find_masks, mask_label, read_masks

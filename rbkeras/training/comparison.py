@@ -11,7 +11,7 @@ from rbkeras.core.threads import in_threads
 from rbkeras.evaluation.scoring import Observations
 from rbkeras.evaluation.tables import pooled
 from rbkeras.evaluation.truth import Truth, judge
-from rbkeras.io.examples import Example
+from rbkeras.io.example import Example
 from rbkeras.io.pixels import pixel_digest
 from rbkeras.io.records import photo_record
 from rbkeras.model.bundle import Bundle, Part

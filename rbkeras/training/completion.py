@@ -18,7 +18,7 @@ from rbkeras.training.synthesis import Sample
 
 Teacher = Callable[[Array], dict[str, Array]]  # from the refiner's picture to its maps, as probabilities
 _OTHER_LESIONS = LESION_LABELS[1:]
-_COMPLETED = frozenset({"disc", "fovea", *_OTHER_LESIONS})
+_COMPLETED = frozenset({"disc", "fovea", *LESION_LABELS})
 _PRESENT, _ABSENT = 0.5, 0.1  # between these, the teacher's word is not taken
 
 
@@ -42,7 +42,9 @@ def _complete(item: Item, teacher: Teacher) -> Item:
         return np.asarray(resized(probability, size) * (item.retina > 0))
 
     maps = {name: on_retina(found[name]) for name in ("lesion", "disc", "fovea")}
-    kinds, fovea, added = item.kinds.copy(), item.fovea, set()
+    kinds, fovea, added, by_class = item.kinds.copy(), item.fovea, set(), class_probabilities(found)
+    if "tumor" not in item.covers:  # it is never taught on a teacher's word, and never against it
+        kinds[(on_retina(by_class["tumor"]) > _ABSENT) & (kinds == Kind.RETINA)] = Kind.UNCERTAIN
 
     unoutlined, unlabelled = kinds == Kind.UNOUTLINED, [label for label in _OTHER_LESIONS if label not in item.covers]
     if (lesion := unoutlined & (maps["lesion"] > _PRESENT)).any():
@@ -50,7 +52,6 @@ def _complete(item: Item, teacher: Teacher) -> Item:
         kinds[lesion] = Kind.SCAR if item.finding == "scar" else Kind.OTHER
         kinds[unoutlined & (maps["lesion"] < _ABSENT)] = Kind.RETINA
     elif unlabelled and not unoutlined.any():
-        by_class = class_probabilities(found)
         chances = np.dstack([on_retina(by_class[label]) for label in unlabelled])
         any_of, codes = chances.sum(2) * (kinds == Kind.RETINA), np.array([CLASSES[x].code for x in unlabelled])
         kinds[any_of > _ABSENT] = Kind.UNOUTLINED
@@ -66,7 +67,7 @@ def _complete(item: Item, teacher: Teacher) -> Item:
     if "fovea" not in item.covers and peak > _PRESENT:
         fovea, added = np.array(place, float), added | {"fovea"}
     used = {kind.name.lower() for kind in (Kind.SCAR, Kind.DISC, Kind.SEED_CLOUD) if (kinds == kind).any()}
-    covers = item.covers.union(added, _OTHER_LESIONS)
+    covers = item.covers.union(added, LESION_LABELS)
     return replace(item, packed_kinds=Packed(kinds), fovea=fovea, used=item.used | used, covers=covers)
 
 

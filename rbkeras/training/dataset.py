@@ -15,7 +15,8 @@ from rbkeras.core.threads import in_threads
 from rbkeras.drawing.scene import Kind, mark_border
 from rbkeras.imaging.signature import signature_of
 from rbkeras.imaging.view import make_view
-from rbkeras.io.examples import Example, find_examples
+from rbkeras.io.example import Example
+from rbkeras.io.examples import find_examples
 from rbkeras.io.pixels import pixel_digest
 from rbkeras.model.screening import Screener
 from rbkeras.training.item import Item, OnDisk, Packed

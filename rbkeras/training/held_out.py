@@ -16,7 +16,7 @@ from rbkeras.drawing.scene import Scene
 from rbkeras.drawing.spoilage import spoiled
 from rbkeras.evaluation.truth import labelled_photo
 from rbkeras.imaging.labelled import label_masks
-from rbkeras.io.examples import Example
+from rbkeras.io.example import Example
 from rbkeras.io.pixels import pixel_digest
 from rbkeras.model.bundle import Bundle
 from rbkeras.model.finder import find

@@ -11,7 +11,7 @@ from rbkeras.core.classes import LESION_LABELS, base_label
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import Array, Circle, Size, above, brightest, resized
 from rbkeras.imaging.view import make_view
-from rbkeras.io.examples import Example
+from rbkeras.io.example import Example
 from rbkeras.io.pixels import pixel_digest
 
 _KEPT_PHOTOS = 700  # of 1.2 MB each

@@ -11,7 +11,7 @@ from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import Array, Size
 from rbkeras.core.networks import MAPS
 from rbkeras.io.class_list import CLASS_LIST, class_list_for, merged
-from rbkeras.io.examples import Example
+from rbkeras.io.example import Example
 from rbkeras.io.files import check_folder, read_json, short_digest, write_bytes, write_json
 from rbkeras.model.bundle import CARD, Bundle, Part, load_bundle, seen_file
 from rbkeras.model.networks import decode_maps

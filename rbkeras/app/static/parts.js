@@ -36,6 +36,11 @@ export const verdict = (eye) => [
     h("p", {}, "Within the uncertainty it could be ", h("b", {}, eye.could_be.join(" or ")), "."),
 ];
 
+export function tumorsTable(titles, rows) {
+  const headings = titles.map((title) => h("th", {}, title));
+  return h("table.tumors", {}, h("thead", {}, h("tr", {}, headings)), h("tbody", {}, rows));
+}
+
 export const field = (title, control) => h("label.field", {}, h("span", {}, title), control);
 
 /** `options` are pairs of a value and its words. */

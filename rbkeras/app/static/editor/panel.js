@@ -2,7 +2,7 @@
 
 import { post, vocabulary } from "../api.js";
 import { capital, h, own } from "../dom.js";
-import { notice, select, verdict } from "../parts.js";
+import { notice, select, tumorsTable, verdict } from "../parts.js";
 import { toPhoto } from "../places.js";
 import { saving } from "../toast.js";
 import { NUMBERED_CLASSES } from "./commands.js";
@@ -26,20 +26,7 @@ function tumorTable({ eye, name }) {
       ),
     );
   const titles = ["", "Diameter, mm", "To disc", "To fovea"];
-  return h(
-    "table.tumors",
-    {},
-    h(
-      "thead",
-      {},
-      h(
-        "tr",
-        {},
-        titles.map((title) => h("th", {}, title)),
-      ),
-    ),
-    h("tbody", {}, eye.tumors.map(row)),
-  );
+  return tumorsTable(titles, eye.tumors.map(row));
 }
 
 function classChoice(title, labels, value, choose) {

@@ -2,7 +2,7 @@
 
 import { vocabulary } from "../api.js";
 import { capital, h, own } from "../dom.js";
-import { field, notice, photoBadge, select, sideText, thumbnail, verdict } from "../parts.js";
+import { field, notice, photoBadge, select, sideText, thumbnail, tumorsTable, verdict } from "../parts.js";
 import { toPhoto } from "../places.js";
 import { askIdentity } from "./identity.js";
 import { sinceLastExam } from "./since.js";
@@ -34,20 +34,7 @@ function tumorTable(eye, context) {
     );
   };
   const titles = ["", "Diameter, mm", "To disc", "To fovea", "Thickness", "Regression type"];
-  return h(
-    "table.tumors",
-    {},
-    h(
-      "thead",
-      {},
-      h(
-        "tr",
-        {},
-        titles.map((title) => h("th", {}, title)),
-      ),
-    ),
-    h("tbody", {}, eye.tumors.map(row)),
-  );
+  return tumorsTable(titles, eye.tumors.map(row));
 }
 
 function findings(eye, context) {
