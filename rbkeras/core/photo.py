@@ -97,6 +97,8 @@ class Photo:
 
     bearing: Bearing | None = None  # from the tracker
 
+    recipe: str = field(default="", compare=False)  # the key of the record that holds it, before it was graded
+
     # The files that were written for it, within the output folder.
     masks: dict[str, str] = field(default_factory=dict)
     pictures: dict[str, str] = field(default_factory=dict)

@@ -1,7 +1,7 @@
 """Writing results.json, and reading it back."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import is_dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -12,18 +12,18 @@ from rbkeras.io.schema import FORMAT, PhotoResult, Results
 
 T = TypeVar("T")
 BRIEF_FIELDS = ("path", "status", "reason", "masks")  # all that segment and label say of a photo
+_PLAIN = frozenset({str, float, int, bool, type(None)})
 _LISTS = ("photos", "eyes")
 
 
 def to_plain(value: Any) -> Any:
     """As dataclasses.asdict, without its copying of every number in an outline."""
-    if is_dataclass(value):
-        return {field.name: to_plain(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, dict):
-        return {key: to_plain(item) for key, item in value.items()}
-    if isinstance(value, tuple | list) and value and is_dataclass(value[0]):
-        return [to_plain(item) for item in value]
-    return value
+    if isinstance(value, tuple | list):
+        return [to_plain(item) for item in value] if value and is_dataclass(value[0]) else value
+    members = value if isinstance(value, dict) else vars(value) if is_dataclass(value) else None
+    if members is None:
+        return value
+    return {name: item if type(item) in _PLAIN else to_plain(item) for name, item in members.items()}
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,7 @@ class Bundle:
     accuracy: dict[str, Any] = field(default_factory=dict)
     calibration: dict[str, str] = field(default_factory=dict)  # for each threshold, what it was fitted to
 
-    @property
+    @cached_property
     def id(self) -> str:
         return short_digest(sorted((name, part.files) for name, part in self.parts.items()), self.thresholds)
 

@@ -35,7 +35,7 @@ from rbkeras.study.roster import with_own_rows
 T = TypeVar("T")
 R = TypeVar("R")
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-_UNSHOWN = {"source": None, "bearing": None}
+_UNSHOWN = {"source": None, "bearing": None, "recipe": None}
 _DIGESTS = "pixels"  # the record of each file's pixel digest
 
 
@@ -97,7 +97,7 @@ class Batch:
         key = short_digest(__version__, source.name, recipe)
         if (known := self.folder.recall(key)) is not None:
             return from_plain(Photo, known | {"source": source})
-        photo = work()
+        photo = replace(work(), recipe=key)
         self.folder.remember(key, to_plain(photo) | {"source": None}, [*photo.masks.values(), *photo.pictures.values()])
         return photo
 
@@ -161,7 +161,7 @@ def _content(source: Source) -> str:
         return short_digest(_digest(source.file, status.st_size, status.st_mtime_ns, status.st_ctime_ns), source.frame)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=50_000)
 def _digest(file: Path, *_stamp: int) -> str:
-    """Cached for the frames of one file."""
+    """Cached for the frames of one file, and for a run that first matches corrections."""
     return file_digest(file)

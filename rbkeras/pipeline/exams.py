@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rbkeras import __version__
 from rbkeras.clinical.course import courses, followed
@@ -20,6 +20,7 @@ from rbkeras.io.layout import LABELS_FOLDER
 from rbkeras.io.photos import read_photo
 from rbkeras.io.pixels import read_mask
 from rbkeras.io.regroup import regroup, with_loose_ends
+from rbkeras.io.results import from_plain, to_plain
 from rbkeras.pipeline.analyzer import Analyzer
 from rbkeras.pipeline.batch import Batch, fingerprint
 from rbkeras.report.overlay import draw_overlay, outline_montage
@@ -32,10 +33,14 @@ from rbkeras.study.pins import read_pins
 if TYPE_CHECKING:
     from rbkeras.io.example import Example
 
+# All of a read photo that its record does not hold, and that record's key.
+_GIVEN = ("recipe", "source", "reason", "marks", "pins", "correction", "correction_digest")
+
 
 class ExamSteps:
     def __init__(self, batch: Batch, analyzer: Analyzer, drawn: bool) -> None:
         self._batch, self._folder, self._analyzer, self._drawn = batch, batch.folder, analyzer, drawn
+        self.recipes: dict[str, str] = {}  # after `run`, for each exam's id, a digest of all that it was made from
 
     def run(self, corrections: "Mapping[Source, Example]", studies: Sequence[Path], anonymize: bool) -> list[Exam]:
         """Every step, on all of the batch's exams. `studies` are the folders whose marks and pins count."""
@@ -49,12 +54,18 @@ class ExamSteps:
             photo = replace(photo, marks=marks.get(photo.pixels, ()), pins=pins.get(photo.pixels, ()))
             return replace(photo, correction=None if hidden else photo.correction)
 
-        return self.finish(with_photos(self._batch.exams, self._batch.read_all("Reading photos", read)))
+        exams = with_photos(self._batch.exams, self._batch.read_all("Reading photos", read))
+        return self._finish(exams, self._grade_once)
 
     def finish(self, exams: Sequence[Exam]) -> list[Exam]:
-        """The steps that follow once the photos are read."""
+        """The steps that follow once the photos are read, for photos that may have been changed since."""
+        return self._finish(exams, self._grade)
+
+    def _finish(self, exams: Sequence[Exam], grade: Callable[[Sequence[Exam]], list[Exam]]) -> list[Exam]:
         batch = self._batch
-        exams = [part for parts in batch.map("Sorting photos into eyes", self._regroup, exams) for part in parts]
+        unsorted = [exam for exam in exams if exam.joined != "named"]
+        parts = iter(batch.map("Sorting photos into eyes", self._regroup, unsorted))
+        exams = [part for exam in exams for part in ([exam] if exam.joined == "named" else next(parts))]
         exams = with_loose_ends(exams, batch.inputs.passed_over)
         # Seeds drift, so they are looked for in every photo of an eye that has a tumor.
         sick = [exam for exam in exams if any(photo.tumors for photo in exam.photos)]
@@ -64,7 +75,7 @@ class ExamSteps:
         series = [own for own in courses(exams) if len(own) > 1]
         in_series = {exam.id for own in series for exam in own}
         eyes = [*series, *([exam] for exam in exams if exam.id not in in_series)]
-        graded = {exam.id: exam for own in batch.map("Grouping eyes", self._grade, eyes) for exam in own}
+        graded = {exam.id: exam for own in batch.map("Grouping eyes", grade, eyes) for exam in own}
         return [graded[exam.id] for exam in exams]
 
     def read(self, source: Source, correction: "Example | None" = None) -> Photo:
@@ -83,13 +94,30 @@ class ExamSteps:
         return mosaics_of(exam, Links(exam.gradable, self._folder.path, self._folder))
 
     def _regroup(self, exam: Exam) -> list[Exam]:
-        return [exam] if exam.joined == "named" else regrouped(exam, self._register(exam))
+        return regrouped(exam, self._register(exam))
 
     def _search(self, photo: Photo) -> Photo:
         def work() -> Photo:
             return self._analyzer.reader.search_for_seeds(photo, read_view(self._folder.path, photo))
 
         return self._batch.remembered(photo.source, ("seeds", self._analyzer.bundle.id, fingerprint(photo)), work)
+
+    def _grade_once(self, course: Sequence[Exam]) -> list[Exam]:
+        """Unless this folder has graded the same readings, with the same rows and settings."""
+        given = [
+            (vars(exam) | {"photos": None}, [[getattr(photo, name) for name in _GIVEN] for photo in exam.photos])
+            for exam in course
+        ]
+        key = short_digest(__version__, self._analyzer.bundle.id, self._analyzer.settings, self._drawn, given)
+        self.recipes |= {exam.id: key for exam in course}
+        if (known := self._folder.recall(key)) is None:
+            exams, files, keys = self._folder.with_its_records(lambda: self._grade(course))
+            self._folder.remember(key, [_without_sources(exam) for exam in exams], files, keys)
+            return exams
+        for stored, exam in zip(known, course, strict=True):
+            for photo, source in zip(stored["photos"], exam.sources, strict=True):
+                photo["source"] = source
+        return [from_plain(Exam, stored) for stored in known]
 
     def _grade(self, course: Sequence[Exam]) -> list[Exam]:
         """One eye's exams, the earliest first."""
@@ -138,6 +166,11 @@ class ExamSteps:
             written = self._folder.write_image(name, draw())
             self._folder.remember(key, written, [written])
         return str(written)
+
+
+def _without_sources(exam: Exam) -> dict[str, Any]:
+    plain = to_plain(exam)
+    return plain | {"photos": [photo | {"source": None} for photo in plain["photos"]]}
 
 
 def mosaics_of(exam: Exam, link: Link) -> list[Mosaic]:

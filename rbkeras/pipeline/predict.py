@@ -48,7 +48,8 @@ def predict(
         notes: list[str] = []
         found = _corrections(batch, Path(corrections) if corrections else None, bool(anonymize), notes)
         studies = [*([Path(corrections)] if corrections else []), out]
-        exams = ExamSteps(batch, analyzer, drawn).run(found, studies, bool(anonymize))
+        steps = ExamSteps(batch, analyzer, drawn)
+        exams = steps.run(found, studies, bool(anonymize))
         by_source = {photo.source: photo for exam in exams for photo in exam.photos}
         graded = [by_source[source] for source in batch.sources]
         results = Results(
@@ -64,7 +65,7 @@ def predict(
         results = batch.completed(results)
         remember_models(out, None if anonymize or not models else Path(models))
         write_tables(results, batch.folder)
-        write_report(results, batch.folder)
+        write_report(results, batch.folder, steps.recipes)
         batch.finish(results, lambda: _drafts(out, graded))
     return results
 

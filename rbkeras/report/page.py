@@ -1,7 +1,7 @@
 """HTML pages that work offline."""
 
 import base64
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from rbkeras.core.classes import CLASSES, own_title
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import VIEW_SIZE
+from rbkeras.io.files import short_digest
 from rbkeras.io.schema import EyeResult, Results
 from rbkeras.report import wording
 from rbkeras.report.order import urgency
@@ -77,8 +78,11 @@ def points(outline: Iterable[float]) -> str:
     return " ".join(f"{value:g}" for value in outline)
 
 
-def write_report(results: Results, folder: OutputFolder) -> None:
-    """A large run's report.html is the list of eyes alone, and links to pages that show the folder's own pictures."""
+def write_report(results: Results, folder: OutputFolder, recipes: Mapping[str, str] | None = None) -> None:
+    """A large run's report.html is the list of eyes alone, and links to pages that show the folder's own pictures.
+
+    `recipes` has a digest of what each eye was made from. A page whose eyes are unchanged is then kept.
+    """
     eyes = list(enumerate(sorted(results.eyes, key=urgency), 1))
     shared = {"results": results, "photos": {photo.path: photo for photo in results.photos}}
     if len(results.photos) <= ONE_FILE_PHOTOS:
@@ -88,7 +92,12 @@ def write_report(results: Results, folder: OutputFolder) -> None:
         return
     pages: dict[int, str] = {}
     for number, part in enumerate(_parts(eyes), 1):
-        name = folder.write(f"pages/{number}.html", render("report.html", listed=[], shown=part, folder=None, **shared))
+        key = recipes and short_digest("page", number, [(place, eye.id, recipes[eye.id]) for place, eye in part])
+        if (name := folder.recall(key) if key else None) is None:
+            page = render("report.html", listed=[], shown=part, folder=None, **shared)
+            name = folder.write(f"pages/{number}.html", page)
+            if key:
+                folder.remember(key, name, [name])
         pages |= {place: name for place, _ in part}
     folder.write("report.html", render("report.html", listed=eyes, shown=[], pages=pages, folder=None, **shared))
 
