@@ -27,7 +27,7 @@ def to_json(name, value):
 def create_app(folder):
     models = {}
     for entry in text_format.Parse(
-        (folder / "models.config").read_text(), ModelServerConfig()
+        (folder / "models.config").read_text("utf-8"), ModelServerConfig()
     ).model_config_list.config:
         versions = (folder / Path(entry.base_path).relative_to("/models")).iterdir()
         models[entry.name] = tf.saved_model.load(str(max(versions, key=lambda path: int(path.name))))

@@ -161,7 +161,7 @@ def test_one_bad_label_file_blocks_only_its_own_photo_and_is_kept(ward):
         desk.post("set-aside", names=[HEALTHY])
         assert "tumor" in desk.labels(HEALTHY)
         desk.sign("Ali")
-    assert [file.read_text() for file in ward.rglob("*.bak") if "labels" in file.parts] == ['{"shapes": [']
+    assert [file.read_text("utf-8") for file in ward.rglob("*.bak") if "labels" in file.parts] == ['{"shapes": [']
 
 
 def test_a_bad_manifest_keeps_the_results_and_is_not_written_over(ward):
@@ -171,12 +171,12 @@ def test_a_bad_manifest_keeps_the_results_and_is_not_written_over(ward):
         desk.find("Ali", "right", "hyphema", "yes", 409)
         desk.edit(TUMOR, "accept")
         desk.settled()
-    assert (len(rbkeras.load_results(ward).photos), (ward / "manifest.csv").read_text()[-7:]) == (5, "upwards")
+    assert (len(rbkeras.load_results(ward).photos), (ward / "manifest.csv").read_text("utf-8")[-7:]) == (5, "upwards")
 
 
 def test_what_a_spreadsheet_or_labelme_changes_is_taken_in_and_kept(ward):
     with Desk(ward) as desk:
-        rows = (ward / "manifest.csv").read_text().replace(",", ";").splitlines()
+        rows = (ward / "manifest.csv").read_text("utf-8").replace(",", ";").splitlines()
         (ward / "manifest.csv").write_text(
             "\n".join(["My list", f"{rows[0]};NVG;Comment", *(f"{r};yes;=mine" for r in rows[1:])])
         )
@@ -187,12 +187,12 @@ def test_what_a_spreadsheet_or_labelme_changes_is_taken_in_and_kept(ward):
         assert {"tumor", "disc"} <= set(desk.labels(HEALTHY))
         desk.edit(HEALTHY, "accept")
     text = (ward / "manifest.csv").read_text("utf-8-sig")
-    assert (text.count("'=mine"), "NVG" in text, next(ward.glob("manifest.*.bak")).read_text()[:7]) == (
+    assert (text.count("'=mine"), "NVG" in text, next(ward.glob("manifest.*.bak")).read_text("utf-8")[:7]) == (
         5,
         True,
         "My list",
     )
-    assert json.loads((ward / f"labels/{HEALTHY}.json").read_text())["shapes"][0]["description"] == "mine"
+    assert json.loads((ward / f"labels/{HEALTHY}.json").read_text("utf-8"))["shapes"][0]["description"] == "mine"
 
 
 def test_findings_for_photos_elsewhere_are_in_force_in_later_runs(tmp_path, sick):
@@ -214,7 +214,7 @@ def test_findings_for_photos_elsewhere_are_in_force_in_later_runs(tmp_path, sick
 
 def test_a_manifest_without_exams_keeps_its_eyes_when_it_gains_that_column(ward):
     (ward / "manifest.csv").write_text(
-        (ward / "manifest.csv").read_text().replace("2026-03-02,", "").replace("exam,", "")
+        (ward / "manifest.csv").read_text("utf-8").replace("2026-03-02,", "").replace("exam,", "")
     )
     with Desk(ward) as desk:
         desk.settled()

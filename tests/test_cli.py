@@ -105,12 +105,12 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
 def test_the_readme_s_python_runs(tmp_path, sick, monkeypatch, capsys):
     write_photo(tmp_path / "photos/child1/OD/1.jpg", sick)
     monkeypatch.chdir(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1], {})
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1], {})
     assert "tumor B" in capsys.readouterr().out
 
 
 def test_the_glossary_holds_every_feature():
-    glossary = (ROOT / "docs/output.md").read_text()
+    glossary = (ROOT / "docs/output.md").read_text("utf-8")
     assert [name for name, feature in FEATURES.items() if f"| `{name}` | {feature.meaning} |" not in glossary] == []
 
 

@@ -41,7 +41,7 @@ def test_a_tumor_that_one_visit_s_outlines_miss_is_neither_new_nor_gone(tmp_path
     for number, photos in enumerate(visits(tmp_path, [TUMOR], [TUMOR])[:2]):
         rbkeras.predict(photos, tmp_path / str(number))
     file = tmp_path / f"{missed}/results.json"
-    content = json.loads(file.read_text())
+    content = json.loads(file.read_text("utf-8"))
     content["photos"][0]["tumors"] = content["photos"][0]["findings"]["tumors"] = []
     file.write_text(json.dumps(content))
     (tumor,) = rbkeras.compare(tmp_path / "0", tmp_path / "1", tmp_path / "out").tumors
@@ -68,9 +68,9 @@ def test_visits_that_cannot_be_compared_still_show_their_findings(tmp_path, name
     write_photo(tmp_path / "before/OD_1.png", drawn_eye(4, [TUMOR]).picture())
     write_photo(tmp_path / "after" / name, drawn_eye(seed, [TUMOR if seed == 4 else (1, -4, 5)]).picture())
     run("compare", tmp_path / "before", tmp_path / "after", "--out", tmp_path / "out", status=2)
-    content = json.loads((tmp_path / "out/compare.json").read_text())
+    content = json.loads((tmp_path / "out/compare.json").read_text("utf-8"))
     assert (content["aligned"], content["tumors"], reason in content["reason"]) == (False, [], True)
-    assert (tmp_path / "out/report.html").read_text().count('<svg class="photo') == 2
+    assert (tmp_path / "out/report.html").read_text("utf-8").count('<svg class="photo') == 2
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_each_eye_stands_alone_and_one_that_does_not_align_comes_first(tmp_path,
         < said.index("Left eye (OS): The photos do not align")
         < said.index("Right eye")
     )
-    content = json.loads((tmp_path / "out/compare.json").read_text())
+    content = json.loads((tmp_path / "out/compare.json").read_text("utf-8"))
     assert [(e["side"], e["aligned"], e["worsened"]) for e in content["eyes"]] == [
         ("left", False, True),
         ("right", True, False),

@@ -95,7 +95,9 @@ def test_a_study_of_plain_photos_goes_with_its_corrections_and_its_signed_note(t
     (signed,) = (note for note in objects["DOC"] if note.VerificationFlag == "VERIFIED")
     assert signed.EncapsulatedDocument.rstrip(b"\0") == next((ward / "notes").glob("*.pdf")).read_bytes()
     (file,) = rbkeras.convert(ward, "coco", tmp_path / "pacs").files
-    assert [a["attributes"].get("author") for a in json.loads(file.read_text())["annotations"]].count("person") == 1
+    assert [a["attributes"].get("author") for a in json.loads(file.read_text("utf-8"))["annotations"]].count(
+        "person"
+    ) == 1
     assert dicom_objects(tmp_path / "pacs").keys() == objects.keys()
 
 

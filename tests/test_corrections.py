@@ -90,7 +90,7 @@ def test_an_undo_survives_a_rerun_under_the_open_page(study, action, on):
 
 def test_an_edit_that_labelme_saves_beside_the_photo_is_taken_in_once(study):
     draft = drafts(study)[0]
-    content = json.loads(draft.read_text()) | {"imagePath": "a.png"}
+    content = json.loads(draft.read_text("utf-8")) | {"imagePath": "a.png"}
     content["shapes"].append(shape("tumor", [[400, 350], [440, 350], [440, 390], [400, 390]]))
     (study / "in/a.json").write_text(json.dumps(content))
     assert len(training_items(study / "out")[0].example.document.labels.named("tumor")) == 2
@@ -111,7 +111,7 @@ def test_drafts_of_dicom_frames_open_on_their_own_picture(tmp_path, healthy, sic
     write_dicom(tmp_path / "in/scan", np.stack([healthy, sick]))
     job(tmp_path / "in", tmp_path / "out")
     for file, frame in zip(drafts(tmp_path), (healthy, sick), strict=True):
-        picture = file.parent / json.loads(file.read_text())["imagePath"]
+        picture = file.parent / json.loads(file.read_text("utf-8"))["imagePath"]
         assert picture.with_suffix(".json") == file  # where LabelMe saves
         assert np.abs(read_photo(picture).astype(int) - frame).mean() < 3
     assert [item.example.source.frame for item in training_items(tmp_path / "out", include_drafts=True)] == [0, 1]
@@ -126,13 +126,13 @@ def test_a_rerun_leaves_a_user_s_files_and_her_changes_to_ours(study):
         file.write_text(name)
     for _ in range(2):
         mask = rerun(study).photos[0].masks["tumor"]
-        assert [file.read_text() for file in mine.values()] == list(mine)
+        assert [file.read_text("utf-8") for file in mine.values()] == list(mine)
         assert (mask, read_photo(study / "out" / mask).any()) == ("masks/a.png.tumor.2.png", True)
 
     (study / "out/eyes.csv").write_text("my remarks")
     with pytest.raises(rbkeras.RbkerasError, match="eyes.csv is not as rbkeras wrote it"):
         rerun(study)
-    assert ((study / "out/eyes.csv").read_text(), (study / "out/results.json").exists()) == ("my remarks", True)
+    assert ((study / "out/eyes.csv").read_text("utf-8"), (study / "out/results.json").exists()) == ("my remarks", True)
 
 
 def test_a_copied_folder_is_still_our_own(study):
@@ -152,4 +152,4 @@ def test_a_region_of_any_class_is_stored_shown_and_read_back(study, label):
     (photo,) = rerun(study).photos
     assert len(photo.findings.regions(label)) >= 1
     assert rbkeras.load_results(study / "out").photos == rerun(study).photos == (photo,)
-    assert f"l-{CLASSES[label].layer}" in (study / "out/report.html").read_text()
+    assert f"l-{CLASSES[label].layer}" in (study / "out/report.html").read_text("utf-8")

@@ -72,7 +72,7 @@ def test_the_whole_evaluation_and_healthy_photos_leave_dice_alone(tmp_path, data
     assert whole.measures["tumor_dice"].value == pytest.approx(sick.measures["tumor_dice"].value)
     assert whole.measures["tumor_dice"].low > 0.85
     assert whole.tables["eye"].rows["Tumor detected"].true_positives == 8
-    assert json.loads((tmp_path / "all/evaluation/evaluation.json").read_text())["unseen"]
+    assert json.loads((tmp_path / "all/evaluation/evaluation.json").read_text("utf-8"))["unseen"]
     assert all((tmp_path / "all/evaluation" / name).exists() for name in (*whole.plots, *whole.worst, "report.html"))
     assert {f"plots/{name}.png" for name in ("roc", "precision-recall", "bland-altman", "recall-by-size")} < {
         *whole.plots
@@ -100,7 +100,7 @@ def test_two_results_on_the_same_photos_are_compared_and_folds_are_pooled(tmp_pa
     write_photo(tmp_path / "b" / results.photos[-1].masks["tumor"], np.full((480, 640), 255, np.uint8))
     done = run("evaluate", tmp_path / "a", tmp_path / "b", "--truth", dataset, "--by", "Fold")
     assert "B less A" in done.stdout
-    content = json.loads((tmp_path / "a/evaluation/evaluation.json").read_text())
+    content = json.loads((tmp_path / "a/evaluation/evaluation.json").read_text("utf-8"))
     changes = {key: pair["difference"] for key, pair in content["comparisons"]["B"].items()}
     assert (changes["flagged"]["value"], changes["false_tumor"]["value"]) == (-1 / 8, 1 / 4)
     assert changes["tumor_dice"]["low"] < changes["tumor_dice"]["value"] < changes["tumor_dice"]["high"] == 0

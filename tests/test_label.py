@@ -61,12 +61,12 @@ def test_a_rerun_keeps_a_person_s_work_and_drops_untouched_drafts(tmp_path, sick
         write_photo(tmp_path / f"in/{name}.png", sick)
     rbkeras.label(tmp_path / "in", tmp_path / "out")
     file = tmp_path / "out/labels/a.png.json"
-    content = json.loads(file.read_text())
+    content = json.loads(file.read_text("utf-8"))
     content["shapes"][0]["points"][0][0] += 3  # as LabelMe would save it
     file.write_text(json.dumps(content, indent=2))
     (tmp_path / "in/c.png").unlink()
     rbkeras.label(tmp_path / "in", tmp_path / "out", method="paper")
-    assert json.loads(file.read_text()) == content
+    assert json.loads(file.read_text("utf-8")) == content
     assert sorted(path.name for path in file.parent.iterdir()) == ["a.png.json", "b.png.json"]
 
     write_photo(tmp_path / "in/a.png", sick[::-1].copy())

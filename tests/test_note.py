@@ -60,7 +60,7 @@ def test_a_signed_note_is_frozen_and_a_change_makes_an_amended_one(ward):
 
 def test_the_command_writes_unsigned_notes_from_the_files_as_they_now_are(ward, tmp_path):
     names = {"Ali": "李小明/ก", "Sara": "Zoë Иванова"}
-    text = (ward / "manifest.csv").read_text()
+    text = (ward / "manifest.csv").read_text("utf-8")
     for old, new in names.items():
         text = text.replace(old, new)
     (ward / "manifest.csv").write_text(text, "utf-8")
@@ -71,13 +71,13 @@ def test_the_command_writes_unsigned_notes_from_the_files_as_they_now_are(ward, 
     files = [file for file in sorted(snapshot(tmp_path / "notes")) if file.endswith(".pdf")]
     assert files == ["Zoë Иванова 2026-03-02.2.pdf", "Zoë Иванова 2026-03-02.pdf", "李小明 ก 2026-03-02.pdf"]
     first, mine, second = (tmp_path / "notes" / file for file in files)
-    assert mine.read_text() == "mine"
+    assert mine.read_text("utf-8") == "mine"
     assert all(words in text_of(first) for words in ("Zoë Иванова", "Unsigned", "Cannot assess", "Left eye No photos"))
     assert "李小明" in text_of(second)
 
 
 def test_a_letter_without_a_font_is_given_by_its_number(ward, tmp_path, monkeypatch):
     monkeypatch.setattr(note, "_fonts", lambda: typst.Fonts(include_system_fonts=False))
-    (ward / "manifest.csv").write_text((ward / "manifest.csv").read_text().replace("Ali", "李"), "utf-8")
+    (ward / "manifest.csv").write_text((ward / "manifest.csv").read_text("utf-8").replace("Ali", "李"), "utf-8")
     text = text_of(next(file for file in write_notes(ward, tmp_path / "notes") if "李" in file.name))
     assert "[U+674E]" in text and "no font" in text

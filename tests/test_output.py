@@ -89,7 +89,7 @@ def test_a_user_s_files_are_never_overwritten(tmp_path, sick, own):
     (tmp_path / own).write_text("path\na.png")
     with pytest.raises(rbkeras.RbkerasError, match="another output folder"):
         rbkeras.predict(tmp_path / "a.png", tmp_path)
-    assert (tmp_path / own).read_text() == "path\na.png"
+    assert (tmp_path / own).read_text("utf-8") == "path\na.png"
 
 
 def test_a_mistake_in_the_options_leaves_the_earlier_results(tmp_path, sick):
@@ -114,5 +114,5 @@ def test_anonymize_leaves_no_name_in_the_folder(tmp_path, sick, job):
     for path in (tmp_path / "out").rglob("*"):
         assert "Zedkid" not in path.name
         assert path.is_dir() or b"Zedkid" not in path.read_bytes()
-    key = json.loads((tmp_path / "out.key.json").read_text())
+    key = json.loads((tmp_path / "out.key.json").read_text("utf-8"))
     assert [key["photo"][photo.path] for photo in results.photos] == ["Zedkid/OD/1.png", "Zedkid/OD/2.png"]

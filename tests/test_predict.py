@@ -61,7 +61,7 @@ def test_a_photo_without_a_tumor_is_searched_for_seeds_when_its_eye_has_one(tmp_
 
 def test_results_follow_the_contract(clinic):
     root, results = clinic
-    content = json.loads((root / "out/results.json").read_text())
+    content = json.loads((root / "out/results.json").read_text("utf-8"))
     photo = next(photo for photo in content["photos"] if photo["path"] == "ali/OD/1.png")
     assert content["format"] == 1
     assert (photo["status"], photo["reason"], photo["finding"], photo["group"]) == ("ok", None, "tumor", "B")
@@ -152,7 +152,7 @@ def test_segment_writes_hard_or_soft_masks_and_nothing_else(tmp_path, sick):
     write_photo(tmp_path / "a.png", sick)
     for soft in (False, True):
         rbkeras.segment(tmp_path / "a.png", tmp_path / "out", soft=soft)
-        (photo,) = json.loads((tmp_path / "out/results.json").read_text())["photos"]
+        (photo,) = json.loads((tmp_path / "out/results.json").read_text("utf-8"))["photos"]
         assert list(photo) == ["path", "status", "reason", "masks"]
         mask = read_photo(tmp_path / "out" / photo["masks"]["tumor"])[..., 0]
         assert (len(np.unique(mask)) > 2) == soft
@@ -165,7 +165,7 @@ def test_segment_writes_hard_or_soft_masks_and_nothing_else(tmp_path, sick):
 )
 def test_a_damaged_or_newer_bundle_is_refused(tmp_path, analyzer, damage, message):
     folder = shutil.copytree(analyzer.bundle.folder, tmp_path / "bundle")
-    card = json.loads((folder / "card.json").read_text())
+    card = json.loads((folder / "card.json").read_text("utf-8"))
     if damage == "weights":
         (folder / "refiner.tflite").write_bytes((folder / "seeds.tflite").read_bytes())
     elif damage == "version":

@@ -49,9 +49,9 @@ def holds(read, written):
 
 def test_results_and_a_comparison_open_whole(stored):
     results = rbkeras.load_results(stored / "results")
-    assert holds(to_plain(results), json.loads((stored / "results/results.json").read_text()))
+    assert holds(to_plain(results), json.loads((stored / "results/results.json").read_text("utf-8")))
     assert [eye.group for eye in results.eyes] == ["B", "B", "normal"]
-    written = json.loads((stored / "compare.json").read_text())
+    written = json.loads((stored / "compare.json").read_text("utf-8"))
     assert holds(to_plain(from_plain(Comparison, written)), written)
 
 
@@ -85,17 +85,19 @@ def test_a_correction_is_in_force_and_its_folder_is_run_again(stored):
 
 
 def test_a_key_keeps_its_aliases(stored, tmp_path):
-    before = json.loads((stored / "key.json").read_text())
+    before = json.loads((stored / "key.json").read_text("utf-8"))
     (stored / "one.csv").write_text("path,patient,side,exam\nphotos/c.jpg,p2,OD,1\n")
     results = rbkeras.predict(stored / "one.csv", tmp_path / "out", anonymize=stored / "key.json")
     assert (results.photos[0].path, results.eyes[0].id) == ("photo-0003", "eye-0003")
-    assert holds(json.loads((stored / "key.json").read_text()), before)
+    assert holds(json.loads((stored / "key.json").read_text("utf-8")), before)
 
 
 def test_a_split_is_the_same_and_its_test_photos_are_read(stored, tmp_path):
     sources = find_sources([stored / "manifest.csv"])
     save_split(split_by_patient(sources, [True, True, False], range(3), 0, "1"), sources, {}, tmp_path)
-    assert json.loads((tmp_path / "split.json").read_text()) == json.loads((stored / "split/split.json").read_text())
+    assert json.loads((tmp_path / "split.json").read_text("utf-8")) == json.loads(
+        (stored / "split/split.json").read_text("utf-8")
+    )
     (source,) = find_sources([stored / "split/test.csv"])
     assert (source.file.resolve(), source.row.patient) == ((stored / "photos/c.jpg").resolve(), "p2")
 

@@ -49,7 +49,7 @@ def test_an_export_adds_a_version_with_valid_config_and_warm_up(exported):
     from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
     from tensorflow_serving.config.model_server_config_pb2 import ModelServerConfig
 
-    config = text_format.Parse((exported / "models.config").read_text(), ModelServerConfig())
+    config = text_format.Parse((exported / "models.config").read_text("utf-8"), ModelServerConfig())
     assert [entry.name for entry in config.model_config_list.config] == NETWORKS
     assert (exported / "refiner/1").exists()
     for name in NETWORKS:
@@ -60,10 +60,10 @@ def test_an_export_adds_a_version_with_valid_config_and_warm_up(exported):
             **{k: tf.make_ndarray(v) for k, v in request.inputs.items()}
         )
         assert (request.model_spec.name, outputs["placement"].shape) == (name, (1, 3))
-    service = yaml.safe_load((exported / "compose.yaml").read_text())["services"]["serving"]
+    service = yaml.safe_load((exported / "compose.yaml").read_text("utf-8"))["services"]["serving"]
     assert service["ports"] == ["127.0.0.1:8501:8501"]
     assert f"--rest_api_timeout_in_ms={serving.TIMEOUT.read_timeout * 1000}" in service["command"]
-    assert json.loads((exported / "card.json").read_text())["format"] == 2
+    assert json.loads((exported / "card.json").read_text("utf-8"))["format"] == 2
 
 
 def test_a_batch_of_any_sizes_gets_a_small_answer(server, sick, healthy):

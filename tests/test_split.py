@@ -41,7 +41,7 @@ def test_a_near_copy_is_known_and_another_eye_is_not(sick, healthy, change):
 def test_roboflow_s_versions_of_a_photo_are_known_by_their_names():
     names = ["a_jpg.rf.01.jpg", "b_jpg.rf.02.jpg", "a_jpg.rf.03.jpg", "a.jpg"]
     signatures = list(np.random.default_rng(0).integers(-50, 50, (4, 384)))
-    assert originals([Source(Path(name), name) for name in names], signatures) == [0, 1, 0, 2]
+    assert originals([Source(Path(name), name) for name in names], signatures) == [0, 1, 0, 3]
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 200)), min_size=1, max_size=60), st.integers(0, 9))

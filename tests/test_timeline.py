@@ -49,7 +49,7 @@ def test_a_tumor_has_one_name_and_one_size_everywhere(followed, page):
         for name, change in zip(("T1", "T2"), changes, strict=True)
     ]
     size = f"{float(rows[-1]['diameter_mm']):.1f}"
-    assert f"T2 {size} mm" in (out / "report.html").read_text()
+    assert f"T2 {size} mm" in (out / "report.html").read_text("utf-8")
     page.goto((out / "timeline.html").as_uri())
     page.get_by_role("link", name="Zoe").first.click()
     expect(page.locator(".strip").last.locator("figcaption").last).to_contain_text(size)
@@ -75,13 +75,13 @@ def test_anonymizing_keeps_a_child_together_and_moves_all_dates_alike(photos, tm
         (date.fromisoformat(day) - date.fromisoformat(row["exam"])).days
         for day, row in zip(DAYS, rows[::2], strict=True)
     }
-    assert json.loads((tmp_path / "out.key.json").read_text())["days_back"][rows[0]["patient"]] == back >= 30
+    assert json.loads((tmp_path / "out.key.json").read_text("utf-8"))["days_back"][rows[0]["patient"]] == back >= 30
     assert len({row["patient"] for row in rows}) == 1
     shifted = {row["exam"] for row in rows}
     for name in (name for name in snapshot(tmp_path / "out") if name.endswith((".html", ".csv", ".json"))):
         text = (tmp_path / "out" / name).read_text("utf-8-sig")
         assert not any(word in text for word in ("Zoe/", "Zoe ", ">Zoe", *(set(DAYS) - shifted)))
-    assert "laser" in next((tmp_path / "out/children").iterdir()).read_text()
+    assert "laser" in next((tmp_path / "out/children").iterdir()).read_text("utf-8")
 
 
 def test_in_the_app_names_outlast_edits_and_a_person_relinks(followed):

@@ -49,21 +49,23 @@ def test_from_unlabelled_photos_to_a_measured_model(tmp_path, dataset):
     with pytest.raises(rbkeras.RbkerasError, match="All 12 usable label files are drafts"):
         rbkeras.train("refiner", tmp_path / "drafts", tmp_path / "model")
     for file in (tmp_path / "drafts/labels").rglob("*.json"):
-        file.write_text(json.dumps(json.loads(file.read_text()) | {"flags": {"accepted": "p5" not in file.parts}}))
+        file.write_text(
+            json.dumps(json.loads(file.read_text("utf-8")) | {"flags": {"accepted": "p5" not in file.parts}})
+        )
     options = ["--fold", "1", "--steps", "3", "--batch-size", "2", "--learning-rate", "0.0001"]
     done = run("train", "refiner", tmp_path / "drafts", "--out", tmp_path / "model", *options)
     assert done.stderr == ""
     assert all(text in done.stdout for text in ("Training on the", "Left out 2 photos whose drafts", "Tumor Dice"))
     part = load_bundle(tmp_path / "model").parts["refiner"]
     assert (part.recipe["batch"], part.recipe["learning_rate"], part.comparison["patients"]) == (2, 0.0001, 2)
-    split = json.loads((tmp_path / "model/split.json").read_text())
+    split = json.loads((tmp_path / "model/split.json").read_text("utf-8"))
     assert {name[:2] for name in split["test"]} == {"p1", "p4"}
     assert {"loss", "dice", "labels_beside_prediction"} <= logged(tmp_path / "model/logs/validation")
     assert len(load_bundle(tmp_path / "model").trained_on - load_bundle().trained_on) == 6
 
     done = run("predict", tmp_path / "model/test.csv", "--models", tmp_path / "model", "--out", tmp_path / "unseen")
     assert "could not be measured" in done.stdout
-    assert "could not be measured" in (tmp_path / "unseen/report.html").read_text()
+    assert "could not be measured" in (tmp_path / "unseen/report.html").read_text("utf-8")
     assert rbkeras.evaluate(tmp_path / "unseen", dataset).patients == 2
     rbkeras.segment(dataset.parent / "p0", tmp_path / "seen", models=tmp_path / "model")
     copy = write_photo(tmp_path / "copy.jpg", read_photo(dataset.parent / "p0/0.png")[::2, ::-2], quality=70)
@@ -94,7 +96,7 @@ def test_an_own_class_is_learnt_drawn_and_scored(tmp_path, sick):
 
     (photo,) = rbkeras.predict(tmp_path / "unseen", tmp_path / "out", models=bundle.folder).photos
     assert (photo.tumors, photo.findings.regions("other")[0].own_class) == ((), "green_spot")
-    assert "L1 green spot" in (tmp_path / "out/report.html").read_text()
+    assert "L1 green spot" in (tmp_path / "out/report.html").read_text("utf-8")
     measures = rbkeras.evaluate(tmp_path / "out", tmp_path / "unseen", classes=bundle.folder / "classes.csv").measures
     assert measures["other:green_spot:dice"].value > 0.8
     assert rbkeras.Analyzer(bundle.folder).analyze(sick).result.finding == "tumor"
@@ -146,9 +148,9 @@ def test_a_cloud_that_tumor_masks_leave_out_is_not_taught_as_absent(tmp_path, he
 def test_cross_validation_scores_each_patient_once_and_resumes(tmp_path, dataset):
     arguments = ["cross-validate", dataset, "--out", tmp_path, "--part", "quality", "--steps", "1", "--folds", "2"]
     assert "group: D" in run(*arguments, "--by", "group").stdout
-    folds = json.loads((tmp_path / "cross-validation.json").read_text())["folds"]
+    folds = json.loads((tmp_path / "cross-validation.json").read_text("utf-8"))["folds"]
     assert [len({name[:2] for name in names}) for names in folds.values()] == [3, 3]
-    assert json.loads((tmp_path / "fold-0/quality/split.json").read_text())["train"] == folds["1"]
+    assert json.loads((tmp_path / "fold-0/quality/split.json").read_text("utf-8"))["train"] == folds["1"]
     trained = snapshot(tmp_path / "fold-0/quality")
     again = rbkeras.cross_validate(dataset, tmp_path, parts=["quality"], steps=1, folds=2).evaluation
     assert (again.photos, again.patients, again.unseen, snapshot(tmp_path / "fold-0/quality")) == (12, 6, True, trained)

@@ -17,6 +17,7 @@ from rbkeras.io.layout import LABELS_FOLDER
 from rbkeras.io.records import outlines_record
 from rbkeras.io.restored import restored_photo
 from rbkeras.io.schema import Outlines, PhotoResult
+from rbkeras.io.windows import real_path
 from rbkeras.pipeline.label import patch_judge
 from rbkeras.pipeline.open_study import OpenStudy
 from rbkeras.study.drafts import draft_file, save_draft, write_copy
@@ -67,7 +68,7 @@ class Editor:
         study, found = self._study, record.findings
         document = study.regrading.correction(record)
         file = document.file if document else draft_file(study.folder, record.path, record.pixels)
-        if not file.resolve().is_relative_to((study.folder / LABELS_FOLDER).resolve()):
+        if not real_path(file).is_relative_to(real_path(study.folder / LABELS_FOLDER)):
             raise RbkerasError("This photo's label file would lie outside the study.")
         if document and document.origin:
             saved = read_json(file)

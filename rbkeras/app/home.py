@@ -14,6 +14,7 @@ from rbkeras.app.summaries import Json
 from rbkeras.core.errors import RbkerasError
 from rbkeras.io.files import read_json, write_json
 from rbkeras.io.layout import MANIFEST, MARKER
+from rbkeras.io.windows import real_path
 from rbkeras.pipeline.demo import demo_study
 from rbkeras.study.folder import file_stem
 
@@ -30,7 +31,7 @@ class Home:
         with self._lock:
             if self.only:
                 raise RbkerasError("This app was started for one study. Start it without a folder to choose another.")
-            clinic = next((each for each in self._clinics.values() if each.study.folder == folder.resolve()), None)
+            clinic = next((each for each in self._clinics.values() if each.study.folder == real_path(folder)), None)
             clinic = clinic or Clinic(folder, self._models, with_drafts)
             self._clinics[clinic.id] = clinic
             return clinic

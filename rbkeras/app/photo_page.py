@@ -16,6 +16,7 @@ from rbkeras.io.photos import read_photo
 from rbkeras.io.pixels import encode
 from rbkeras.io.restored import restored_photo
 from rbkeras.io.schema import PhotoResult
+from rbkeras.io.windows import real_path
 from rbkeras.pipeline.open_study import OpenStudy
 from rbkeras.pipeline.stored_photos import original
 
@@ -112,7 +113,7 @@ def shrunk(rgb: Array, longest_px: int) -> bytes:
 
 def stored_view(folder: Path, name: str | None) -> Path | None:
     """Whatever the results say, only a file within the study's `views/` is read."""
-    file = (folder / (name or "")).resolve()
+    file = real_path(folder / (name or ""))
     return file if file.is_relative_to(folder / "views") and file.is_file() else None
 
 

@@ -22,6 +22,7 @@ from rbkeras.core.geometry import VIEW_SIZE
 from rbkeras.core.source import Side
 from rbkeras.io.layout import NOTES_FOLDER
 from rbkeras.io.photos import read_photo
+from rbkeras.io.windows import real_path
 from rbkeras.report.child import child_page, children_of
 from rbkeras.report.page import render
 
@@ -226,7 +227,7 @@ def note() -> Response:
     study = clinic().study
     if "key" in request.args:
         return Response(signing.unsigned_pdf(study, request.args["key"]), mimetype="application/pdf")
-    file = (study.folder / NOTES_FOLDER / request.args["file"]).resolve()
+    file = real_path(study.folder / NOTES_FOLDER / request.args["file"])
     if not (file.parent == study.folder / NOTES_FOLDER and file.suffix == ".pdf" and file.is_file()):
         raise NoSuchThing("This study has no such note.")
     return send_file(file, "application/pdf")

@@ -19,6 +19,7 @@ from rbkeras.io.example import Example
 from rbkeras.io.pixels import needed, pixel_digest, read_mask
 from rbkeras.io.results import load_results, results_file
 from rbkeras.io.schema import PhotoResult
+from rbkeras.io.windows import real_path
 
 _WHOLE_PATH = 1000  # added to the number of shared parts, where they are all that the result's path has
 
@@ -38,7 +39,7 @@ class Run:
     def find(self, example: Example, digest: str) -> tuple[int, PhotoResult] | None:
         """The result, and how much of its path is the photo's."""
         frame = example.source.name.rpartition("/")[2]
-        own = [*example.source.file.resolve().parent.parts, frame][::-1]
+        own = [*real_path(example.source.file).parent.parts, frame][::-1]
 
         def shared(photo: PhotoResult) -> int:
             theirs = [part for part in photo.path.split("/") if part != ".."][::-1]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from rbkeras.core.errors import RbkerasError
-from rbkeras.io.windows import replace_file
+from rbkeras.io.windows import real_path, replace_file
 
 MAX_TEXT_BYTES = 200_000_000
 
@@ -84,5 +84,5 @@ def short_digest(*values: object) -> str:
 
 def relative_path(path: Path, start: Path) -> str:
     """`path` as seen from a folder, so that the two can move together."""
-    path, start = path.absolute(), start.resolve()
+    path, start = path.absolute(), real_path(start)
     return Path(os.path.relpath(path, start) if path.anchor == start.anchor else path).as_posix()

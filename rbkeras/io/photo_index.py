@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rbkeras.core.source import Source
 from rbkeras.io.labelme import Document
+from rbkeras.io.windows import real_path
 
 
 class PhotoIndex:
@@ -14,9 +15,9 @@ class PhotoIndex:
         self._by: dict[str, list[Source]] = defaultdict(list)
         for source in sources:
             file = source.file
-            stem = os.path.realpath(file.parent / file.stem)
+            stem = real_path(file.parent / file.stem)
             for key in (
-                f"path:{os.path.realpath(file)}",
+                f"path:{real_path(file)}",
                 f"stem:{stem}",
                 f"name:{source.name}",
                 f"file:{file.name}",
@@ -27,17 +28,13 @@ class PhotoIndex:
     def may_be_labelled_by(self, file: Path) -> bool:
         """Spares a manifest the faults in the label files of photos that it does not list."""
         others = any(file.with_suffix(suffix).exists() for suffix in (".jpg", ".png"))
-        return f"stem:{os.path.realpath(file.with_suffix(''))}" in self._by or not others
+        return f"stem:{real_path(file.with_suffix(''))}" in self._by or not others
 
     def find(self, document: Document, nearby_only: bool = False) -> Source | None:
         """With `nearby_only`, a file that names no existing photo must lie in or beside one of its photo's folders."""
         named, origin = document.photo, document.origin
-        keys = (
-            [f"stem:{os.path.realpath(document.file.with_suffix(''))}"]
-            if document.format == "labelme" or not named
-            else []
-        )
-        keys += [f"path:{os.path.realpath(named)}"] if named else []
+        keys = [f"stem:{real_path(document.file.with_suffix(''))}"] if document.format == "labelme" or not named else []
+        keys += [f"path:{real_path(named)}"] if named else []
         keys += (
             [f"name:{origin.name}"] if origin else []
         )  # it also holds the photo's digest, so a namesake is found out

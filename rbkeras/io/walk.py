@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rbkeras.io.layout import LABELS_FOLDER, MARKER, OWNED_FOLDERS, SUMMARIES
+from rbkeras.io.windows import real_path
 from rbkeras.io.words import natural_order
 
 Skip = Callable[[Path, str, bool], None]  # a path, why it is passed over, and whether it may hide a photo
@@ -29,7 +30,7 @@ def walk(folder: Path, skip: Skip = lambda *_: None) -> list[Path]:
         skip(Path(error.filename), f"the folder cannot be listed ({error.strerror})", True)
 
     for parent, folders, names in os.walk(folder, onerror=unlisted, followlinks=True):
-        if (real := os.path.realpath(parent)) in visited:
+        if (real := real_path(parent)) in visited:
             skip(Path(parent), "a link to a folder that was read already", False)
             folders.clear()
             continue

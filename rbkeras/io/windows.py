@@ -23,6 +23,14 @@ def allow_long_paths() -> None:
         process_block()[3] |= 0x80  # IsLongPathAwareProcess
 
 
+def real_path(path: str | Path) -> Path:
+    """With its links followed. Where Windows cannot name a file's final place, the absolute path has to do."""
+    try:
+        return Path(os.path.realpath(path))
+    except OSError:
+        return Path(os.path.abspath(path))
+
+
 def replace_file(new: Path, old: Path) -> None:
     """Windows cannot replace a file while it is open, as it is for a moment to a page or a virus scanner."""
     for pause_s in _PAUSES_S if sys.platform == "win32" else ():

@@ -17,6 +17,7 @@ from rbkeras.io.records import photo_record
 from rbkeras.io.results import load_results, results_file, to_plain
 from rbkeras.io.schema import EyeResult, Results
 from rbkeras.io.sources import find_sources
+from rbkeras.io.windows import real_path
 from rbkeras.model.bundle import load_bundle
 from rbkeras.pipeline.predict import predict
 from rbkeras.pipeline.two_visits import TwoVisits
@@ -83,7 +84,7 @@ def compare(
         homes = [results_file(path).parent if stored[name] else out / name for name, path in given.items()]
         folder.begin()
         for name in given:
-            if (out / name).resolve() not in [home.resolve() for home in homes]:
+            if real_path(out / name) not in [real_path(home) for home in homes]:
                 folder.discard(name)
         visits = [
             stored[name]

@@ -33,8 +33,8 @@ from rbkeras.study.pins import read_pins
 if TYPE_CHECKING:
     from rbkeras.io.example import Example
 
-# All of a read photo that its record does not hold, and that record's key.
-_GIVEN = ("recipe", "source", "reason", "marks", "pins", "correction", "correction_digest")
+# The key of a read photo's record, and all of the photo that this key does not settle.
+_GIVEN = ("recipe", "source", "reason", "masks", "pictures", "marks", "pins", "correction", "correction_digest")
 
 
 class ExamSteps:

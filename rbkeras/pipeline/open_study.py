@@ -28,6 +28,7 @@ from rbkeras.io.results import results_json
 from rbkeras.io.schema import EyeResult
 from rbkeras.io.sources import Inputs
 from rbkeras.io.visits import Visit
+from rbkeras.io.windows import real_path
 from rbkeras.pipeline.analyzer import Analyzer
 from rbkeras.pipeline.batch import Batch
 from rbkeras.pipeline.exams import ExamSteps, mosaics_of, regrouped, with_photos
@@ -49,7 +50,7 @@ class OpenStudy:
     """Whoever reads `results` or `files` holds `lock`."""
 
     def __init__(self, folder: Path, models: Path | None = None) -> None:
-        self.folder = folder.resolve()
+        self.folder = real_path(folder)
         self.lock = threading.RLock()
         self.files = PersonsFiles(self.folder)
         self.version = 0  # rises with every change

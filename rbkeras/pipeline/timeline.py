@@ -9,6 +9,7 @@ from rbkeras.core.settings import Progress, Settings
 from rbkeras.io.layout import HISTORY, MANIFEST, MARKER
 from rbkeras.io.schema import Results
 from rbkeras.io.sources import is_manifest
+from rbkeras.io.windows import real_path
 from rbkeras.pipeline.batch import Paths, as_paths
 from rbkeras.pipeline.note import settled_study
 from rbkeras.pipeline.predict import predict
@@ -93,7 +94,7 @@ def _anonymous(treatments: Sequence[Treatment], aliases: Aliases) -> list[Treatm
 
 
 def _write(found: Timeline, home: Path, out: Path, treatments: Sequence[Treatment], tell: Progress) -> None:
-    photos, is_home = {photo.path: photo for photo in found.results.photos}, home.resolve() == out.resolve()
+    photos, is_home = {photo.path: photo for photo in found.results.photos}, real_path(home) == real_path(out)
     with open_output(out, [], "results.json" if is_home else "") as folder:
         folder.delete(name for name in folder.names() if name.startswith("children/"))
         pages: list[str] = []

@@ -14,6 +14,7 @@ from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import VIEW_SIZE
 from rbkeras.io.files import short_digest
 from rbkeras.io.schema import EyeResult, Results
+from rbkeras.io.windows import real_path
 from rbkeras.report import wording
 from rbkeras.report.order import urgency
 from rbkeras.report.style import COLOURS, DRAWN_REGIONS, bar_mm, rgb_of
@@ -64,8 +65,8 @@ def address(folder: Path | None, name: str) -> str:
     """A picture of an output folder as a data URL or, without the folder, as a link from one of its `pages/`."""
     if folder is None:
         return f"../{quote(name)}"
-    file = (folder / name).resolve()
-    if not (file.is_relative_to(folder.resolve()) and file.is_file()):
+    file = real_path(folder / name)
+    if not (file.is_relative_to(real_path(folder)) and file.is_file()):
         raise RbkerasError(f"{name} is missing from {folder}. Run the command that made that folder again.")
     return data_url(file.read_bytes())
 

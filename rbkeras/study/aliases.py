@@ -12,6 +12,7 @@ from rbkeras.core.patient import Exam
 from rbkeras.core.photo import Photo
 from rbkeras.io.files import read_json, write_json
 from rbkeras.io.sources import Inputs
+from rbkeras.io.windows import real_path
 
 FORMAT = 1
 _ADDED = ("patient", "exam", "file")  # which a key of release 0.2.0 lacks
@@ -20,7 +21,7 @@ _DAYS_BACK = (30, 1000)
 
 def key_file(out: Path, *parts: str) -> Path:
     """Beside the output folder, so that sharing the folder does not share the key."""
-    out = out.resolve()
+    out = real_path(out)
     return out.parent / ".".join([out.name, *parts, "key.json"])
 
 

@@ -15,6 +15,7 @@ from rbkeras.io.layout import HISTORY, LABELS_FOLDER
 from rbkeras.io.masks import find_masks, mask_label, read_masks
 from rbkeras.io.photo_index import PhotoIndex
 from rbkeras.io.walk import walk
+from rbkeras.io.windows import real_path
 from rbkeras.study.drafts import draft_file
 
 Digests = Callable[[], Mapping[Source, str]]  # of each readable photo's pixels; slow on a first run
@@ -32,7 +33,9 @@ def find_corrections(
     found = {source: Example(source, document) for source, document in own.items()}
     if given:
         theirs, unused_there = _given(given, sources, digests, problems, notes)
-        same = {s for s, example in theirs.items() if s in own and example.files[0].resolve() == own[s].file.resolve()}
+        same = {
+            s for s, example in theirs.items() if s in own and real_path(example.files[0]) == real_path(own[s].file)
+        }
         if overruled := len(own.keys() & theirs.keys() - same):
             notes.append(f"For {overruled} photos, the correction in the output folder counts, and not the one given.")
         found, unused = theirs | found, unused | unused_there
@@ -49,18 +52,18 @@ def _given(
         raise RbkerasError(f"{folder}: no such folder of corrections.")
     classes = class_list_for(folder)
     documents = [d for d in map(latest_edit, read_documents(walk(folder), problems, classes)) if d.touched]
-    documents = list({(d.file.resolve(), d.photo): d for d in documents}.values())
+    documents = list({(real_path(d.file), d.photo): d for d in documents}.values())
     matched, unused = _matched(documents, sources, digests, problems)
     named = {source.name for source in sources} - {source.name for source in matched}
     problems += [
         f"{d.file}: drawn on another photo than the one that now has this name."
         for d in documents
-        if d.origin and d.origin.name in named and d.file.resolve() in unused
+        if d.origin and d.origin.name in named and real_path(d.file) in unused
     ]
-    root = folder.resolve()
+    root = real_path(folder)
     masks = find_masks(sources, root.parent if mask_label(root) else root, problems, classes)
     masks = {
-        source: tuple(m for m in listed if m.file.resolve().is_relative_to(root)) for source, listed in masks.items()
+        source: tuple(m for m in listed if real_path(m.file).is_relative_to(root)) for source, listed in masks.items()
     }
     for mask in (mask for listed in masks.values() for mask in listed):
         read_masks(mask)  # so that a bad one stops the run while the earlier results still stand
@@ -86,7 +89,7 @@ def _matched(
             meant = by_pixels[document.origin.pixels]
         else:
             meant = list(filter(None, [(by_file or {}).get(document.file) or index.find(document)]))
-        unused |= set() if meant else {document.file.resolve()}
+        unused |= set() if meant else {real_path(document.file)}
         for source in meant:
             candidates[source].append(document)
     matched = {}

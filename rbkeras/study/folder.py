@@ -13,7 +13,7 @@ from rbkeras.core.geometry import Array
 from rbkeras.io.files import check_folder, short_digest, write_bytes
 from rbkeras.io.layout import EVALUATION_FOLDER, JOB_FILES, MARKER, OWNED_FOLDERS, SUMMARIES
 from rbkeras.io.pixels import encode
-from rbkeras.io.windows import DEVICE_NAME
+from rbkeras.io.windows import DEVICE_NAME, real_path
 from rbkeras.study.ledger import Ledger
 from rbkeras.study.records import Records
 
@@ -102,9 +102,9 @@ class FolderBusy(RbkerasError):
 def claim(path: Path, inputs: Iterable[Path] = (), job_file: str = "results.json") -> None:
     """Make a folder ours, unless that could cost somebody a file. `job_file` is the one that this job ends with."""
     check_folder(path)
-    owned = {path.resolve() / name for name in (*OWNED_FOLDERS, *SUMMARIES)}
+    owned = {real_path(path) / name for name in (*OWNED_FOLDERS, *SUMMARIES)}
     for file in inputs:
-        real = file.resolve()
+        real = real_path(file)
         if owned.intersection([real, *real.parents]):
             raise RbkerasError(f"The input {file} would be overwritten. Name another output folder.")
     taken = sorted(item.name for item in owned if item.exists())

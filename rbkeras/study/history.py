@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from rbkeras.core.errors import RbkerasError
 from rbkeras.io.files import json_bytes
 from rbkeras.io.layout import HISTORY, MARKER
-from rbkeras.io.windows import replace_file
+from rbkeras.io.windows import real_path, replace_file
 
 FORMAT = 1
 
@@ -25,7 +25,7 @@ class ChangedElsewhere(RbkerasError):
 @contextmanager
 def editing(folder: Path) -> Iterator[None]:
     """Held from reading a person's file to replacing it. It is not the lock that a run holds, and is soon let go."""
-    lock = FileLock(folder.resolve() / MARKER / "edit-lock", is_singleton=True)
+    lock = FileLock(real_path(folder) / MARKER / "edit-lock", is_singleton=True)
     try:
         held = lock.acquire(timeout=20, poll_interval=0.002)
     except Timeout as error:

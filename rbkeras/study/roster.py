@@ -9,6 +9,7 @@ from rbkeras.core.source import Row, Source
 from rbkeras.io.files import short_digest
 from rbkeras.io.layout import MANIFEST
 from rbkeras.io.manifest import read_manifest
+from rbkeras.io.windows import real_path
 
 
 def file_key(file: Path) -> str:
@@ -17,7 +18,7 @@ def file_key(file: Path) -> str:
 
 def read_roster(folder: Path) -> dict[str, Source]:
     """By `file_key`. Each row has its digest."""
-    file = folder.resolve() / MANIFEST
+    file = real_path(folder) / MANIFEST
     listed = read_manifest(file, may_be_empty=True) if file.is_file() else []
     return {file_key(source.file): replace(source, row=_with_digest(source.row)) for source in listed}
 
@@ -38,8 +39,8 @@ def with_own_rows(folder: Path, sources: Sequence[Source], notes: list[str]) -> 
         return list(sources)
     listed, overruled = [], 0
     for source in sources:
-        own = roster.get(file_key(source.file)) or roster.get(file_key(source.file.resolve()))
-        from_elsewhere = source.row.manifest and source.row.manifest.resolve() != folder.resolve() / MANIFEST
+        own = roster.get(file_key(source.file)) or roster.get(file_key(real_path(source.file)))
+        from_elsewhere = source.row.manifest and real_path(source.row.manifest) != real_path(folder) / MANIFEST
         if own and (own.row.confirmed or not from_elsewhere):
             source, overruled = with_row(source, own.row), overruled + bool(from_elsewhere)
         listed.append(source)

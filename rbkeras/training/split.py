@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+from scipy.cluster.hierarchy import DisjointSet
 
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import Array
@@ -36,7 +36,7 @@ def originals(sources: Sequence[Source], signatures: Sequence[Array]) -> list[in
     # Roboflow gives each augmented version of NAME.jpg the name NAME_jpg.rf.HASH.jpg.
     stems = [source.file.name.partition(".rf.")[0] if ".rf." in source.file.name else source.file for source in sources]
     named = [(stem, source.frame) for stem, source in zip(stems, sources, strict=True)]
-    return _joined(len(sources), [*Known(signatures).copies(signatures), *_equal_pairs(named)])
+    return _joined(len(sources), chain(Known(signatures).copies(signatures), _equal_pairs(named)))
 
 
 def _equal_pairs(keys: Sequence[Hashable]) -> list[tuple[int, int]]:
@@ -44,9 +44,11 @@ def _equal_pairs(keys: Sequence[Hashable]) -> list[tuple[int, int]]:
     return [(first.setdefault(key, index), index) for index, key in enumerate(keys)]
 
 
-def _joined(count: int, pairs: Sequence[tuple[int, int]]) -> list[int]:
-    graph = coo_array((np.ones(len(pairs)), np.transpose(pairs)), (count, count))
-    return list(connected_components(graph, directed=False)[1].tolist())
+def _joined(count: int, pairs: Iterable[tuple[int, int]]) -> list[int]:
+    sets = DisjointSet(range(count))
+    for pair in pairs:
+        sets.merge(*pair)
+    return [sets[index] for index in range(count)]
 
 
 def split_by_patient(
