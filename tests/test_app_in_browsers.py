@@ -264,11 +264,11 @@ def test_it_answers_only_its_own_page_with_its_token_and_serves_only_its_study(w
 
 @pytest.fixture
 def firefox(tmp_path):
-    from marionette_driver.marionette import Marionette
-
     program = shutil.which("firefox-esr") or shutil.which("firefox")
     if not program and not os.environ.get("CI"):
         pytest.skip("Firefox is not on the PATH")
+    from marionette_driver.marionette import Marionette
+
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     driver = Marionette(bin=program, headless=True, port=port, gecko_log=str(tmp_path / "gecko.log"))

@@ -64,6 +64,7 @@ def test_a_mistake_gets_a_message_and_status_2(tmp_path, healthy, arguments, mes
 
 
 def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
+    pytest.importorskip("build")
     subprocess.run(
         [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, ROOT],
         check=True,

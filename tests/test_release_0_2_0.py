@@ -29,6 +29,8 @@ def stored(tmp_path):
 
 @pytest.fixture(scope="module")
 def old_bundle(tmp_path_factory):
+    if not shutil.which("git"):
+        pytest.skip("Git is not on the PATH")
     archive = subprocess.run(["git", "archive", COMMIT, "exported_models"], cwd=ROOT, capture_output=True)
     if archive.returncode and not os.environ.get("CI"):
         pytest.skip("this checkout lacks the release's commit")
