@@ -32,6 +32,7 @@ def test_coco_reads_back_as_the_same_outlines(tmp_path, sick, healthy, job):
     results = job(tmp_path / "in", tmp_path / "out")
     assert "Left out 1 photos" in run("convert", tmp_path / "out", "--to", "coco", "--out", tmp_path / "coco").stdout
     shutil.copytree(tmp_path / "coco/annotations", tmp_path / "in/annotations")
+    assert (tmp_path / "coco/images/default").is_dir()
     problems = []
     labels = find_examples(tmp_path / "in", problems)[0].read()[1]
     assert not problems

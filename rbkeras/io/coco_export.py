@@ -58,7 +58,7 @@ def coco_content(photos: Sequence[tuple[str, Size, Sequence[Outline]]], descript
 
 
 def _geometry(outline: Outline) -> dict[str, Any]:
-    points = np.round(outline.points.astype(float), 2)
+    points = np.round(outline.points.astype(float) * 4) / 4  # quarters of a pixel survive the 32 bits of CVAT's reader
     return {
         "segmentation": [points.ravel().tolist()],
         "area": round(cv2.contourArea(points.astype(np.float32)), 2),

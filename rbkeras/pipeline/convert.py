@@ -50,6 +50,7 @@ def convert(results: str | Path, to: Target, out: str | Path, *, progress: Progr
         else:
             content, notes = _coco(study.results.whole if study else stored, home, study)
             names = [folder.write(COCO_FILE, content)]
+            (out / "images/default").mkdir(parents=True, exist_ok=True)  # CVAT's reader needs it, even empty
     return Converted([out / name for name in names], notes)
 
 
