@@ -25,7 +25,8 @@ from rbkeras.imaging.regions import Blob, keep
 from rbkeras.imaging.texture import Texture, texture_of
 
 # Correlations: the tumor is recognised, a new size of it is believed, and no other size need be tried.
-_ALIKE, _CREDIBLE, _VERY_ALIKE = 0.42, 0.5, 0.8
+# The best of the many sizes that are tried reaches 0.55 by chance.
+_ALIKE, _CREDIBLE, _VERY_ALIKE = 0.42, 0.6, 0.8
 _BETTER = 0.08  # by which another size must match better than the same one
 _LENS, _PLAINLY = 0.1, 0.15  # logarithms of a zoom: what the lens alone may give, and what outlines plainly show
 _DEPTHS = (0.0, 0.25, 0.5)  # an outline may hold a ring of scar, so its inner parts are matched as well
@@ -89,10 +90,13 @@ class Pair:
         def is_plausible(match: Match) -> bool:
             return bool(abs(outlined) < _PLAINLY or np.log(match.zoom) * np.sign(outlined) > -_LENS)
 
+        # Where the whole tumor matches as it is, only a very good match of another size outweighs that.
+        is_unchanged = any(same.correlation >= _CREDIBLE for _, same in matches[:: len(_DEPTHS)])
+        needed = _VERY_ALIKE if is_unchanged else _CREDIBLE
         resizing = [
             best
             for best, same in matches
-            if is_plausible(best) and best.correlation >= max(_CREDIBLE, same.correlation + _BETTER)
+            if is_plausible(best) and best.correlation >= max(needed, same.correlation + _BETTER)
         ]
         resized_to = max(
             resizing, key=lambda match: match.correlation * (abs(np.log(match.zoom)) > _LENS), default=None

@@ -26,7 +26,7 @@ from rbkeras.model.runner import LocalRunner
 from rbkeras.model.seeds import seed_candidates
 
 T = TypeVar("T")
-MOST_PHOTOS = 400  # each takes 3 MB
+MOST_PHOTOS = 300  # each takes 3 MB
 
 
 @dataclass(frozen=True, eq=False)

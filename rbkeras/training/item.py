@@ -14,7 +14,7 @@ from rbkeras.imaging.view import make_view
 from rbkeras.io.example import Example
 from rbkeras.io.pixels import pixel_digest
 
-_KEPT_PHOTOS = 700  # of 1.2 MB each
+_KEPT_PHOTOS = 600  # of 1.2 MB each
 
 
 class Packed:
