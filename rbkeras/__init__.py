@@ -6,7 +6,7 @@ Names are imported on first use, so that `rbkeras --help` loads no NumPy.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "Analysis": "pipeline.analyzer",

@@ -98,7 +98,7 @@ def _folds(items: Sequence[Item], count: int | None, options: TrainOptions) -> d
         raise RbkerasError(f"The number of folds is {count}; give 2 or more.")
     if count or len(set(folds) - {None}) < 2:
         original = originals(sources, [item.signature for item in items])
-        folds, note = deal_folds(sources, [item.has_lesion for item in items], original, count or 3, options.seed)
+        folds, note = deal_folds(sources, [item.sickness for item in items], original, count or 3, options.seed)
         if note:
             options.say(note)
     names = sorted({fold for fold in folds if fold})

@@ -27,7 +27,7 @@ _COMPARED = (
     *("disc_found", "seed_f1", "cloud_found", "vessel_f1", "hemorrhage_dice"),
 )
 Needs = dict[str, tuple[str, ...]]
-_TUMORS: Needs = {"photo with a tumor": ("flagged",), "healthy photo": ("specificity", "healthy_called_none")}
+_TUMORS: Needs = {"tumor": ("flagged",), "healthy retina": ("specificity", "healthy_called_none")}
 # What the test photos must hold for a verdict on a network, and the measures of which one shows that they do.
 _NEEDED: dict[str, Needs] = {
     "seeds": {"seed": ("seed_f1",)},

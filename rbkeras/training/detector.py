@@ -35,7 +35,7 @@ _REUSE = 2  # each drawn picture is seen about this often, mirrored at random
 def train_detector(options: TrainOptions, garden: GardenOptions = GardenOptions()) -> Bundle:
     job = _Job("detector", options, garden)
     train, validation = job.run.load(VIEW_SIZE)
-    validation = [item for item in job.run.completed(validation[:_MAX_CHECKS]) if "disc" in item.covers]
+    validation = [item for item in job.run.completed(validation[:_MAX_CHECKS], quietly=True) if "disc" in item.covers]
     checks = [records.box_record(item.rgb, item.kinds, item.retina) for item in validation]
     # As in the refiner, the first stages keep their ImageNet weights.
     return job.train(

@@ -96,5 +96,10 @@ class Item:
         return self.finding in ("scar", "other") and "tumor" not in self.used
 
     @property
+    def sickness(self) -> int:
+        """2 with a tumor, 1 with another lesion, and 0 without any."""
+        return self.has_lesion + ("tumor" in self.used)
+
+    @property
     def has_lesion(self) -> bool:
         return self.has_other_disease or any(base_label(label) in LESION_LABELS for label in self.used)

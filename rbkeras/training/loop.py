@@ -1,5 +1,6 @@
 """The Keras training loop: seeded by step, resumable, logged to TensorBoard, and free of tf.data."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -68,7 +69,7 @@ def fit(
             with writers["train"].as_default(step):
                 tf.summary.scalar("loss", np.mean(losses[-max(1, steps // 100) :]))
                 tf.summary.scalar("learning_rate", float(model.optimizer.learning_rate))
-        if step % max(20, steps // 8) == 0 or step == steps:
+        if step % max(20, math.ceil(steps / 8)) == 0 or step == steps:
             with writers["train"].as_default(step):
                 _log(model, [(images, targets)])
             with writers["validation"].as_default(step):

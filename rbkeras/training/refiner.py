@@ -55,7 +55,9 @@ def train_refiner(options: TrainOptions, loss: str = "dice") -> Bundle:
     else:
         load_imagenet(mobilenet_path, imagenet.imagenet_pairs())
     validation = _sick_and_healthy(validation)
-    checks = [untouched(item, _SIZE) for item in (run.completed(validation) if run.parent else validation)]
+    checks = [
+        untouched(item, _SIZE) for item in (run.completed(validation, quietly=True) if run.parent else validation)
+    ]
 
     train = _train_dino_path(dino_path, run, train, checks, steps, loss)
     synthesizer, batch_size = Synthesizer(train, _SIZE), run.batch_size(BATCH)

@@ -95,21 +95,22 @@ class Run:
         items, self.own_labels = dataset.items, dataset.own_labels if self.name == "refiner" else []
         split = self.split(
             [item.example for item in items],
-            [item.has_lesion for item in items],
+            [item.sickness for item in items],
             [item.digest for item in items],
             [item.signature for item in items],
             short_digest([(short_digest(item.packed_kinds.content), item.seeds) for item in items], self.own_labels),
         )
         return [items[i] for i in split.train], [items[i] for i in split.validation]
 
-    def completed(self, items: Sequence[Item]) -> list[Item]:
+    def completed(self, items: Sequence[Item], quietly: bool = False) -> list[Item]:
         """The photos, with pseudo-labels by the refiner of the bundle that this training starts from."""
         if not (lacking := lacking_labels(items)):
             return list(items)
+        say = (lambda _: None) if quietly else self.options.say
         if "refiner" not in self.base.parts or self._is_tainted("refiner"):
-            self.options.say(f"Some photos lack labels for {lacking}; the others and drawn pictures must teach those.")
+            say(f"Some photos lack labels for {lacking}; the others and drawn pictures must teach those.")
             return list(items)
-        self.options.say(f"Where photos lack labels for {lacking}, the refiner's findings stand in.")
+        say(f"Where photos lack labels for {lacking}, the refiner's findings stand in.")
         runner = LocalRunner(self.base)
         return complete(
             items,
@@ -120,7 +121,7 @@ class Run:
     def split(
         self,
         examples: Sequence[Example],
-        sick: Sequence[bool],
+        sick: Sequence[int],
         digests: Sequence[str],
         signatures: Sequence[Array],
         truth: str,

@@ -53,7 +53,7 @@ def _joined(count: int, pairs: Iterable[tuple[int, int]]) -> list[int]:
 
 def split_by_patient(
     sources: Sequence[Source],
-    sick: Sequence[bool],
+    sick: Sequence[int],
     original: Sequence[int],
     seed: int,
     fold: str | None = None,
@@ -76,9 +76,9 @@ def split_by_patient(
     patients, note = _patients(sources, original)
     rng = np.random.default_rng(seed)
     parts: dict[str, list[int]] = {"test": [], "validation": []}
-    # Sick and healthy patients are dealt separately, so that each part gets both.
-    for state in (True, False):
-        waiting = [photos for photos in patients if any(sick[i] for i in photos) == state]
+    # Patients are dealt separately by how sick they are, so that each part gets tumors, other lesions and healthy eyes.
+    for state in sorted(set(sick), reverse=True):
+        waiting = [photos for photos in patients if max(sick[i] for i in photos) == state]
         waiting = [waiting[i] for i in rng.permutation(len(waiting))]
         total = sum(map(len, waiting))
         for name, share in _SHARES.items():
@@ -91,14 +91,14 @@ def split_by_patient(
 
 
 def deal_folds(
-    sources: Sequence[Source], sick: Sequence[bool], original: Sequence[int], count: int, seed: int
+    sources: Sequence[Source], sick: Sequence[int], original: Sequence[int], count: int, seed: int
 ) -> tuple[list[str], str | None]:
     """Each photo's fold, and a note where patients had to be guessed. Each fold gets its share of the sick ones."""
     patients, note = _patients(sources, original)
     if len(patients) < count:
         raise RbkerasError(f"The photos are of {len(patients)} patients, which is too few for {count} folds.")
     shuffled = [patients[i] for i in np.random.default_rng(seed).permutation(len(patients))]
-    shuffled.sort(key=lambda photos: (any(sick[i] for i in photos), len(photos)), reverse=True)
+    shuffled.sort(key=lambda photos: (max(sick[i] for i in photos), len(photos)), reverse=True)
     folds = {index: str(place % count) for place, photos in enumerate(shuffled) for index in photos}
     return [folds[index] for index in range(len(sources))], note
 
