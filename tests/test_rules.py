@@ -158,3 +158,11 @@ def test_the_stored_tree_decides_as_scikit_learn_does():
     assert decided == list(classifier.predict(as_matrix(rows)))
     assert np.mean(np.array(decided) == groups) > 0.97
     assert list(rows[0]) == list(FEATURES)
+
+
+@pytest.mark.parametrize(("cut", "change"), [(False, "grown"), (True, "cannot tell")])
+def test_a_small_tumor_at_the_rim_does_not_grow_by_the_alignment_s_error(cut, change):
+    frame = Frame(Placement(640, 480, 1, 0, 0), Circle(320, 240, 600), (), 1)
+    photo = Photo(Source(Path(), "a"), frame=frame, scale=Scale(0.03, "disc", 0.1, ""))
+    small = Outlined(photo, [Lesion("tumor", flat(Circle(50, 240, 50).outline()), 1, cut_by_field=cut)])
+    assert judge(small, small, Difference(1.2, 1.44, True, True), 20, 0.13).change == change

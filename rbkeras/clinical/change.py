@@ -54,9 +54,10 @@ def judge(before: Outlined, after: Outlined, found: Difference, error_px: float,
     """`error_px` is the alignment's, at the tumor. Growth anywhere outweighs shrinking elsewhere."""
     assert before.photo.scale is not None
     points, mm_per_px = np.concatenate([outline.points for outline in before.outlines]), before.photo.scale.mm_per_px
-    limit = max(
-        repeatability * max(1, error_px / _USUAL_ERROR_PX), _SMALLEST_CHANGE_MM / (caliper_px(points) * mm_per_px)
-    )
+    # Of a tumor at a photo's rim, a small misplacement shows more or less, and the lens distorts most there.
+    at_rim_px = error_px * (before.is_cut or after.is_cut)
+    smallest_px = max(_SMALLEST_CHANGE_MM / mm_per_px, at_rim_px)
+    limit = max(repeatability * max(1, error_px / _USUAL_ERROR_PX), smallest_px / caliper_px(points))
     # Where the pictures share no pattern, the outlines are all there is, with their own errors.
     doubt = (
         limit if found.alike else float(np.linalg.norm([limit, *(o.outlines[0].edge_error for o in (before, after))]))
@@ -66,7 +67,7 @@ def judge(before: Outlined, after: Outlined, found: Difference, error_px: float,
     may_be_scar = ", though some of that may be scar" * (after.runs_into_scar and not found.by_pattern)
 
     def is_wide(patch: Patch) -> bool:
-        return patch.width_px > max(_SMALLEST_PATCH_MM / mm_per_px, error_px)
+        return patch.width_px > max(_SMALLEST_PATCH_MM / mm_per_px, error_px + at_rim_px)
 
     def at_edge(change: Change, words: str, patch: Patch) -> Verdict:
         hour = clock_hour(np.array([patch.x, patch.y]) - (points.min(0) + points.max(0)) / 2)
@@ -96,10 +97,10 @@ def judge(before: Outlined, after: Outlined, found: Difference, error_px: float,
         return at_edge("cannot tell", "it may have regressed at its {edge}", found.lost)
     if found.spot.contrast >= _FAINT_SPOT and found.spot.outlined > 0.4:
         return at_edge("cannot tell", "its size is unchanged, but it looks different towards its {edge}", found.spot)
-    if before.is_cut or after.is_cut:
-        return Verdict("cannot tell", "it is unchanged as far as it is in view, but it runs out of a photo", None, True)
     if limit > MAX_LIMIT:
         return Verdict("cannot tell", f"no change shows, but one of under {limit:.0%} would not")
+    if before.is_cut or after.is_cut:
+        return Verdict("cannot tell", "it is unchanged as far as it is in view, but it runs out of a photo", None, True)
     return Verdict("stable", f"no change beyond {limit:.0%}")
 
 
