@@ -10,6 +10,7 @@ from rbkeras.imaging.mosaic import Mosaic
 from rbkeras.imaging.sphere import Warp, shift
 
 _SIDE_PX, _FIELD_PX = 1280, 560
+_WEIGHTS = (np.arange(256, dtype=np.float32) / VIEW_SIZE[1]) ** 3  # by a pixel's distance from its photo's edge
 
 
 def draw_montage(
@@ -26,9 +27,14 @@ def draw_montage(
     crop = shift(Circle.around(corner, 1e4), Circle(0, 0, 1e4))
     warps = {photo: warp.then(crop) for photo, warp in warps.items()}
 
-    total = np.zeros((size[1], size[0], 4), np.float32)
+    total, weights = np.zeros((size[1], size[0], 3), np.float32), np.zeros((size[1], size[0]), np.float32)
     for photo, warp in warps.items():
         rgb = view(photo)
-        weight = (cv2.distanceTransform(lit_part(rgb, 8, 3), cv2.DIST_L2, 3) / VIEW_SIZE[1]) ** 3
-        total += warp.image(cv2.merge([*(plane * weight for plane in cv2.split(rgb)), weight]), (size[0], size[1]))
-    return (total[..., :3] / (total[..., 3:] + 1e-12)).astype(np.uint8), warps
+        depth = cv2.convertScaleAbs(cv2.distanceTransform(lit_part(rgb, 8, 3), cv2.DIST_L2, 3))
+        placed = warp.image(cv2.merge([rgb, depth]), (size[0], size[1]))
+        weight = cv2.LUT(cv2.extractChannel(placed, 3), _WEIGHTS)
+        cv2.accumulateProduct(
+            cv2.cvtColor(placed, cv2.COLOR_RGBA2RGB).astype(np.float32), cv2.merge([weight] * 3), total
+        )
+        weights += weight
+    return cv2.convertScaleAbs(cv2.divide(total, cv2.merge([weights + 1e-12] * 3))), warps

@@ -66,6 +66,8 @@ def same_lesions(mosaic: Mosaic, photos: Sequence[Photo], labels: Sequence[str])
     joined = {seen: [seen] for seen in outlines}
     for count, photo in enumerate(members):
         for other in members[max(0, count - _MATCHES) : count]:
+            if len({id(joined[seen]) for seen in (*places[photo], *places[other])}) == 1:
+                continue
             carried = _carried(mosaic.between(photo, other), [outlines[seen] for seen in places[photo]])
             for own, theirs in _boxes_that_meet(carried, [outlines[seen] for seen in places[other]]):
                 first, second = joined[places[other][theirs]], joined[places[photo][own]]

@@ -13,7 +13,7 @@ LENGTH = _RINGS * (_HARMONICS.stop - _HARMONICS.start)
 _REACH = 0.72  # of the field's radius, which is as far as a cut field goes in every direction
 _NOISE = 0.05  # a strength that JPEG's blocks can give
 _STEPS = 24  # of a stored byte, for one standard deviation
-_SAME_PHOTO = 0.7  # correlation; docs/training.md gives what copies and other photos reach
+_SAME_PHOTO = 0.7  # correlation; docs/accuracy.md gives what copies and other photos reach
 _AT_ONCE = 256
 
 
@@ -42,6 +42,10 @@ class Known:
         for start in range(0, len(rows), _AT_ONCE):
             for row, column in np.argwhere(rows[start : start + _AT_ONCE] @ self._rows.T > _SAME_PHOTO).tolist():
                 yield start + row, column
+
+    def holds(self, signature: Array) -> bool:
+        """Without BLAS, whose threads would spin on every core after each photo."""
+        return bool((np.einsum("ij,j->i", self._rows, _of_length_one(signature)[0]) > _SAME_PHOTO).any())
 
     def holds_any(self, signatures: ArrayLike) -> bool:
         return any(self.copies(signatures))

@@ -50,7 +50,7 @@ def merged(lists: Iterable[ClassList]) -> ClassList:
 def read_class_list(file: Path) -> ClassList:
     table = read_table(file, lambda cells: {"label", "becomes"} <= set(map(plain, cells)))
     if table is None:
-        raise RbkerasError(f"{file}: a class list needs the columns 'label' and 'becomes'. See docs/training.md.")
+        raise RbkerasError(f"{file}: a class list needs the columns 'label' and 'becomes'. See docs/labels.md.")
     columns = list(map(plain, table[0]))
     rows = [(number, dict(zip(columns, [*cells, *[""] * len(columns)], strict=False))) for number, cells in table[1]]
     added = {plain(row["label"]) for _, row in rows if plain(row["becomes"]) in _NEW}

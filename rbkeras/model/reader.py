@@ -49,7 +49,7 @@ class Reader:
         self._trained_on = Known(bundle.signatures(*bundle.parts))
 
     def is_training_copy(self, view: View | None) -> bool:
-        return view is not None and self._trained_on.holds_any(signature_of(view))
+        return view is not None and self._trained_on.holds(signature_of(view))
 
     def read(self, source: Source, rgb: Array, labels: Labels | None = None) -> Reading:
         """`labels` are a person's corrections. Seeds are looked for if the photo shows a tumor or a cloud."""

@@ -151,7 +151,8 @@ class ExamSteps:
 
         def draw() -> Array:
             fields = [photo.framed.field for photo in photos]
-            picture, warps = draw_montage(mosaic, fields, lambda n: read_view(self._folder.path, photos[n]).rgb)
+            views = [self._folder.path / photo.pictures["view"] for photo in photos]
+            picture, warps = draw_montage(mosaic, fields, lambda index: read_photo(views[index]))
             tumors = [
                 (tumor.name, warp(tumor.points)) for index, warp in warps.items() for tumor in photos[index].tumors
             ]

@@ -29,9 +29,7 @@ def train_vessels(options: TrainOptions) -> Bundle:
     run = Run("vessels", options)
     train, validation = run.load(INPUT_SIZES["vessels"], MAPS["vessels"])
     if not any(item.layers for item in train):
-        raise RbkerasError(
-            "No training photo has a vessel or hemorrhage label. See docs/training.md for where they go."
-        )
+        raise RbkerasError("No training photo has a vessel or hemorrhage label. See docs/labels.md for where they go.")
     files = train_on_crops(run, build_vessels, _CROP, _cropper(train), _cropper(validation) if validation else None)
     return run.finish(files, "A small U-Net for vessels and spots of blood.")
 
