@@ -47,9 +47,6 @@ class Known:
         """Without BLAS, whose threads would spin on every core after each photo."""
         return bool((np.einsum("ij,j->i", self._rows, _of_length_one(signature)[0]) > _SAME_PHOTO).any())
 
-    def holds_any(self, signatures: ArrayLike) -> bool:
-        return any(self.copies(signatures))
-
 
 def _of_length_one(signatures: ArrayLike) -> Array:
     """So that their products are correlations."""

@@ -79,9 +79,9 @@ class Bundle:
 
     def has_seen(self, name: str, digests: Iterable[str], signatures: ArrayLike) -> bool:
         """Whether a part was trained on any of these photos, or on a near copy."""
-        return not set(self.parts[name].trained_on).isdisjoint(digests) or signature.Known(
-            self.signatures(name)
-        ).holds_any(signatures)
+        if not set(self.parts[name].trained_on).isdisjoint(digests):
+            return True
+        return any(signature.Known(self.signatures(name)).copies(signatures))
 
     def seen_in_training(self, photos: Iterable[Photo]) -> tuple[str, ...]:
         trained_on = self.trained_on

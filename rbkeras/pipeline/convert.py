@@ -60,9 +60,8 @@ def _coco(results: Results, home: Path, study: OpenStudy | None) -> tuple[bytes,
     photos = [("/".join(p for p in name.split("/") if p != ".."), *own) for name, own in found.items() if own]
     content = coco_content(photos, f"Outlines from rbkeras {__version__} {results.command}, for research use")
     refused = len(found) - len(photos)
-    return json_bytes(content, indent=None), [f"Left out {refused} photos that were refused or rejected."] * bool(
-        refused
-    )
+    notes = [f"Left out {refused} photos that were refused or rejected."] if refused else []
+    return json_bytes(content, indent=None), notes
 
 
 def _outlined(photo: PhotoResult, home: Path, study: OpenStudy | None, is_soft: bool) -> Outlined | None:
