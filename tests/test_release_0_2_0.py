@@ -6,13 +6,14 @@ import os
 import shutil
 import subprocess
 import tarfile
+from dataclasses import asdict
 
 import pytest
 from desk import Desk
 from helpers import ROOT, needs_tensorflow
 
 import rbkeras
-from rbkeras.io.results import from_plain, to_plain
+from rbkeras.io.results import from_plain
 from rbkeras.io.sources import find_sources
 from rbkeras.model.bundle import load_bundle
 from rbkeras.pipeline.compare import Comparison
@@ -51,10 +52,10 @@ def holds(read, written):
 
 def test_results_and_a_comparison_open_whole(stored):
     results = rbkeras.load_results(stored / "results")
-    assert holds(to_plain(results), json.loads((stored / "results/results.json").read_text("utf-8")))
+    assert holds(asdict(results), json.loads((stored / "results/results.json").read_text("utf-8")))
     assert [eye.group for eye in results.eyes] == ["B", "B", "normal"]
     written = json.loads((stored / "compare.json").read_text("utf-8"))
-    assert holds(to_plain(from_plain(Comparison, written)), written)
+    assert holds(asdict(from_plain(Comparison, written)), written)
 
 
 def test_its_results_compare_with_a_new_visit(stored, tmp_path):

@@ -229,7 +229,7 @@ def test_the_shipped_encoder_is_the_published_one(sick):
     encoder, image = dinov2.build_encoder(), resized(sick, (384, 288))
     encoder.set_weights(dinov2.published_weights())
     ours, theirs = LocalRunner(load_bundle()).features(image), encoder(image[None].astype(np.float32))[0].numpy()
-    assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.97
+    assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.985
 
 
 def test_the_quality_network_trains_without_labels_of_its_own(tmp_path, dataset):

@@ -6,7 +6,6 @@ from rbkeras.app.summaries import TO_REVIEW, Json, eye_summary, photo_state, vis
 from rbkeras.app.tumor_forms import stray_marks
 from rbkeras.clinical.course import courses
 from rbkeras.io.layout import PHOTOS_FOLDER
-from rbkeras.io.results import to_plain
 from rbkeras.io.schema import EyeResult
 from rbkeras.io.visits import Visit
 from rbkeras.pipeline.note import content_digest, faults, note_of, signed_notes
@@ -58,7 +57,7 @@ def _eye(study: OpenStudy, eye: EyeResult) -> Json:
     earlier = course[: course.index(eye)]
     names = {tumor.size.name for exam in earlier for tumor in exam.tumors}
     summary |= {
-        "since": eye.since and to_plain(eye.since),
+        "since": eye.since,
         "earlier_tumors": sorted(names, key=lambda name: int(name[1:] or 0)),
         "earlier_photos": [
             {"name": name, "exam": exam.day}

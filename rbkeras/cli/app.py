@@ -1,5 +1,6 @@
 """The commands. Each imports its job only when it runs, so that --help and a cold start stay quick."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -49,6 +50,7 @@ def predict(
     anonymize: Anonymize = False,
 ) -> None:
     """Outline and measure tumors, group each eye, and write a report."""
+    gc.set_threshold(200_000)  # a large study's outlines are millions of small objects, and none is garbage
     with progress_bar() as progress:
         from rbkeras.pipeline.predict import predict as run
 

@@ -101,7 +101,7 @@ class Placement:
 
     @property
     def zooms(self) -> Array:
-        return self.zoom * self.stretch ** np.array([-0.5, 0.5])
+        return np.array([self.zoom * self.stretch**-0.5, self.zoom * self.stretch**0.5])
 
     @property
     def matrix(self) -> Array:

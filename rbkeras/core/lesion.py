@@ -88,4 +88,4 @@ class Mark:
 
 def flat(points: Array, decimals: int = 1) -> tuple[float, ...]:
     """Rows of x and y as an outline, which compares by value and keeps as JSON."""
-    return tuple(np.round(np.asarray(points, float), decimals).ravel().tolist())
+    return tuple(np.asarray(points, float).round(decimals).ravel().tolist())

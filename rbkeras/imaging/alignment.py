@@ -15,9 +15,8 @@ from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, all_filled
 from rbkeras.core.photo import Photo
 from rbkeras.imaging.registration import MIN_EVIDENCE, align, match_patches
 from rbkeras.imaging.sphere import Rotation, Warp, best_rotation, to_globe
-from rbkeras.imaging.texture import FINE, Texture, texture_of
+from rbkeras.imaging.texture import STEP, Texture, between_views, texture_of
 
-_STEP = VIEW_SIZE[0] / FINE[0]
 _TUMOR_ZOOMS = (1.25, 0.78)
 _LATER_ATTEMPT = 0.8  # each further one is another chance for two strangers to match, so it counts for less
 _DISC_WEIGHT, _TUMOR_WEIGHT = 4.0, 0.5  # beside a patch's, which is at most 1
@@ -76,18 +75,16 @@ def most_evidence(start: Picture, end: Picture) -> float:
 
 
 def _attempts(start: Picture, end: Picture) -> Iterator[tuple[Warp, float]]:
-    def attempt(first: Texture, second: Texture, zoom: float = 1.0) -> tuple[Warp, float]:
+    def attempt(first: Texture, second: Texture, weight: float, zoom: float = 1.0) -> tuple[Warp, float]:
         field = replace(first.field, diameter_px=first.field.diameter_px / zoom)
         found, evidence = align(replace(first, field=field), second)
-        return Warp((Rotation(found.matrix, found.start.resized(_STEP), found.end.resized(_STEP)),)), evidence * (
-            1 if first is start.whole and second is end.whole and zoom == 1 else _LATER_ATTEMPT
-        )
+        return between_views(found), weight * evidence
 
-    yield attempt(start.whole, end.whole)
+    yield attempt(start.whole, end.whole, 1.0)
     if start.bare is not start.whole or end.bare is not end.whole:
-        yield attempt(start.bare, end.bare)
+        yield attempt(start.bare, end.bare, _LATER_ATTEMPT)
     if start.photo.tumors and end.photo.tumors:
-        yield from (attempt(start.whole, end.whole, zoom) for zoom in _TUMOR_ZOOMS)
+        yield from (attempt(start.whole, end.whole, _LATER_ATTEMPT, zoom) for zoom in _TUMOR_ZOOMS)
 
 
 def refit(start: Picture, end: Picture, guess: Warp) -> Alignment | None:
@@ -120,9 +117,9 @@ def _with_patches(
     start: Picture, end: Picture, rotation: Rotation, fixed: list[Array]
 ) -> tuple[Rotation, float, Array, float]:
     """Fitted again with the patches outside the lesions that agree; their weight, the anchors, and the residual."""
-    small = Rotation(rotation.matrix, rotation.start.resized(1 / _STEP), rotation.end.resized(1 / _STEP))
+    small = Rotation(rotation.matrix, rotation.start.resized(1 / STEP), rotation.end.resized(1 / STEP))
     origins, targets, weights = match_patches(start.bare, end.bare, small)
-    origins, targets = ((points + 0.5) * _STEP - 0.5 for points in (origins, targets))
+    origins, targets = ((points + 0.5) * STEP - 0.5 for points in (origins, targets))
     is_peg = fixed[2] < _TUMOR_WEIGHT
     discs = [each[~is_peg] for each in fixed]
     origins, targets, weights = (np.concatenate(pair) for pair in zip((origins, targets, weights), discs, strict=True))

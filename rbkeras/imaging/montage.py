@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
-from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, lit_part
+from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, halved, lit_part, resized
 from rbkeras.imaging.mosaic import Mosaic
 from rbkeras.imaging.sphere import Warp, shift
 
 _SIDE_PX, _FIELD_PX = 1280, 560
-_WEIGHTS = (np.arange(256, dtype=np.float32) / VIEW_SIZE[1]) ** 3  # by a pixel's distance from its photo's edge
+_WEIGHTS = np.arange(256, dtype=np.float32) ** 3  # by a pixel's distance from its photo's edge
 
 
 def draw_montage(
@@ -27,14 +27,17 @@ def draw_montage(
     crop = shift(Circle.around(corner, 1e4), Circle(0, 0, 1e4))
     warps = {photo: warp.then(crop) for photo, warp in warps.items()}
 
-    total, weights = np.zeros((size[1], size[0], 3), np.float32), np.zeros((size[1], size[0]), np.float32)
+    picture, so_far = np.zeros((size[1], size[0], 3), np.uint8), np.zeros((size[1], size[0]), np.float32)
     for photo, warp in warps.items():
         rgb = view(photo)
-        depth = cv2.convertScaleAbs(cv2.distanceTransform(lit_part(rgb, 8, 3), cv2.DIST_L2, 3))
-        placed = warp.image(cv2.merge([rgb, depth]), (size[0], size[1]))
+        placed = warp.image(cv2.merge([rgb, _depth(rgb)]), (size[0], size[1]))
         weight = cv2.LUT(cv2.extractChannel(placed, 3), _WEIGHTS)
-        cv2.accumulateProduct(
-            cv2.cvtColor(placed, cv2.COLOR_RGBA2RGB).astype(np.float32), cv2.merge([weight] * 3), total
-        )
-        weights += weight
-    return cv2.convertScaleAbs(cv2.divide(total, cv2.merge([weights + 1e-12] * 3))), warps
+        picture = cv2.blendLinear(picture, cv2.cvtColor(placed, cv2.COLOR_RGBA2RGB), so_far, weight)
+        so_far += weight
+    return picture, warps
+
+
+def _depth(rgb: Array) -> Array:
+    """Each pixel's distance from the edge of what its photo shows. It is smooth, so half the size serves."""
+    halves = cv2.distanceTransform(lit_part(halved(rgb), 8, 2), cv2.DIST_L2, 3)
+    return resized(cv2.convertScaleAbs(halves, alpha=2), VIEW_SIZE)

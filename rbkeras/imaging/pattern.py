@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from rbkeras.core.geometry import VIEW_SIZE, Array, resized, round_kernel
-from rbkeras.imaging.texture import FINE
+from rbkeras.core.geometry import Array, resized, round_kernel
+from rbkeras.imaging.texture import FINE, STEP
 
-_STEP = VIEW_SIZE[0] / FINE[0]
 _MARGIN = round_kernel(7)  # so that the edge counts
 
 
@@ -53,7 +52,7 @@ class Pattern:
         self._inside = region[window].astype(np.float32)
         self._pattern = own[window] * self._inside
         self._middle = np.array([left, top]) + (np.array(self._inside.shape[::-1]) - 1) / 2
-        self._other, self._reach = cv2.merge([other, (other_lit > 0).astype(np.float32)]), round(reach_px / _STEP)
+        self._other, self._reach = cv2.merge([other, (other_lit > 0).astype(np.float32)]), round(reach_px / STEP)
 
     def unchanged(self) -> Match:
         return self._placed(np.eye(2))
@@ -76,6 +75,6 @@ class Pattern:
         energy = cv2.matchTemplate(other**2, self._inside, cv2.TM_CCORR) * own_energy
         scores = cv2.matchTemplate(other, self._pattern, cv2.TM_CCORR) / np.sqrt(np.maximum(energy, 1.0))
         _, score, _, place = cv2.minMaxLoc(scores)
-        start = (self._middle + 0.5) * _STEP - 0.5
-        end = start + linear @ (np.array(place) - self._reach) * _STEP
+        start = (self._middle + 0.5) * STEP - 0.5
+        end = start + linear @ (np.array(place) - self._reach) * STEP
         return Match(np.column_stack([linear, end - linear @ start]), float(score))

@@ -52,9 +52,19 @@ class Warp:
     rotations: tuple[Rotation, ...] = ()
 
     def __call__(self, points: Array) -> Array:
-        for rotation in self.rotations:
+        for rotation in self._joined():
             points = from_globe(to_globe(points, rotation.start) @ rotation.matrix.T, rotation.end)
         return points
+
+    def _joined(self) -> list[Rotation]:
+        """Rotations that meet in the same field are one, so that a long way through an exam's photos costs little."""
+        joined: list[Rotation] = []
+        for rotation in self.rotations:
+            if joined and joined[-1].end == rotation.start:
+                joined[-1] = Rotation(rotation.matrix @ joined[-1].matrix, joined[-1].start, rotation.end)
+            else:
+                joined.append(rotation)
+        return joined
 
     @property
     def zoom(self) -> float:

@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 
 from rbkeras.core.geometry import VIEW_SIZE, Array, Circle, lit_part, resized
-from rbkeras.imaging.sphere import Rotation, Warp, shift
+from rbkeras.imaging.sphere import Rotation, Warp
 
 FINE, COARSE = (320, 240), (107, 80)
+STEP = VIEW_SIZE[0] / FINE[0]  # pixels of the view in one of a texture
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +37,9 @@ def texture_of(view_rgb: Array, field: Circle) -> Texture:
 
     band = smooth(grey, 1.0) - smooth(grey, 4.0)
     detail = band / (np.sqrt(smooth(band**2, 8.0)) + 0.012) * weight
-    return Texture(detail, mask, _texture_field(field))
+    return Texture(detail, mask, field.resized(1 / STEP))
 
 
-def between_views(rotation: Rotation, start: Circle, end: Circle) -> Warp:
-    """A rotation that was found between two textures, as the warp between their views, which have these fields."""
-    return shift(start, _texture_field(start)).then(Warp((rotation,))).then(shift(_texture_field(end), end))
-
-
-def _texture_field(field: Circle) -> Circle:
-    return field.resized(FINE[0] / VIEW_SIZE[0])
+def between_views(rotation: Rotation) -> Warp:
+    """A rotation that was found between two textures, as the warp between their views."""
+    return Warp((Rotation(rotation.matrix, rotation.start.resized(STEP), rotation.end.resized(STEP)),))

@@ -35,7 +35,8 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 
 def json_bytes(content: Any, indent: int | None = 1) -> bytes:
-    text = json.dumps(content, indent=indent, ensure_ascii=False, allow_nan=False)
+    """A dataclass is written as its fields."""
+    text = json.dumps(content, indent=indent, ensure_ascii=False, allow_nan=False, check_circular=False, default=vars)
     # A file name that is not valid Unicode becomes a JSON escape, and so reads back the same.
     return text.encode(errors="backslashreplace") + b"\n"
 

@@ -1,7 +1,6 @@
 """Writing results.json, and reading it back."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import is_dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -12,18 +11,7 @@ from rbkeras.io.schema import FORMAT, PhotoResult, Results
 
 T = TypeVar("T")
 BRIEF_FIELDS = ("path", "status", "reason", "masks")  # all that segment and label say of a photo
-_PLAIN = frozenset({str, float, int, bool, type(None)})
 _LISTS = ("photos", "eyes")
-
-
-def to_plain(value: Any) -> Any:
-    """As dataclasses.asdict, without its copying of every number in an outline."""
-    if isinstance(value, tuple | list):
-        return [to_plain(item) for item in value] if value and is_dataclass(value[0]) else value
-    members = value if isinstance(value, dict) else vars(value) if is_dataclass(value) else None
-    if members is None:
-        return value
-    return {name: item if type(item) in _PLAIN else to_plain(item) for name, item in members.items()}
 
 
 @cache
@@ -41,16 +29,14 @@ def results_json(results: Results) -> bytes:
     """Each photo and eye is encoded on its own, since one call for all would hold up the app's other threads."""
 
     def photo(record: PhotoResult) -> Any:
-        plain = to_plain(record)
-        return plain if results.command == "predict" else {name: plain[name] for name in BRIEF_FIELDS}
+        return record if results.command == "predict" else {name: getattr(record, name) for name in BRIEF_FIELDS}
 
     def listed(records: Iterable[Any]) -> bytes:
         return b",".join(json_bytes(record, indent=None) for record in records)
 
-    rest = {name: value for name, value in to_plain(replace(results, photos=(), eyes=())).items() if name not in _LISTS}
+    rest = {name: value for name, value in vars(results).items() if name not in _LISTS}
     head = json_bytes({"format": FORMAT} | rest, indent=None).rstrip().removesuffix(b"}")
-    lists = listed(map(photo, results.photos)), listed(map(to_plain, results.eyes))
-    return b'%s,\n"photos": [%s],\n"eyes": [%s]}\n' % (head, *lists)
+    return b'%s,\n"photos": [%s],\n"eyes": [%s]}\n' % (head, listed(map(photo, results.photos)), listed(results.eyes))
 
 
 def results_file(path: Path) -> Path:

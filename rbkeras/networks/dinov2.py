@@ -1,7 +1,8 @@
 """DINOv2-small, the frozen encoder of the refiner's second path.
 
-Each norm's gain and each layer scale is folded into the dense layer beside it, so that the whole encoder is a table
-of positions and 49 dense layers. A bundle holds them once, as 8-bit integers in a LiteRT file.
+Each norm's offset and each layer scale is folded into the dense layer beside it. A bundle holds the weights once, in a
+LiteRT file whose dense layers work in 8 bits. A norm's gain is not folded: it damps a few very large channels, beside
+which 8 bits would be too coarse for the rest.
 """
 
 import cv2
@@ -12,6 +13,7 @@ from keras import layers, ops
 
 from rbkeras.core.geometry import Array
 from rbkeras.core.networks import FEATURE_LIMIT, FEATURE_SHAPE, INPUT_SIZES
+from rbkeras.networks.attention import HEADS, attend
 from rbkeras.networks.contrast import Tensor
 from rbkeras.networks.hub import download_weights
 
@@ -19,7 +21,7 @@ REPOSITORY = "facebook/dinov2-small"
 CREDIT = f"Frozen encoder: {REPOSITORY} (Oquab et al. 2023, Apache-2.0)."
 _ROWS, _COLUMNS = FEATURE_SHAPE[:2]
 _TOKENS = _ROWS * _COLUMNS + 1  # the class token comes first
-_PATCH_PX, _WIDTH, _HEADS, _BLOCKS = 14, 384, 6, 12
+_PATCH_PX, _WIDTH, _BLOCKS = 14, 384, 12
 _TAPPED_BLOCKS = (4, 8, 10, 12)
 _MEAN, _DEVIATION = np.array([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]], np.float32)
 
@@ -38,30 +40,24 @@ def build_encoder() -> keras.Model:
     x = (ops.image.resize(images, (_ROWS * _PATCH_PX, _COLUMNS * _PATCH_PX)) - _MEAN) / _DEVIATION
     x = ops.transpose(ops.reshape(x, (-1, _PATCH_PX, _COLUMNS, _PATCH_PX * 3)), (0, 2, 1, 3))
     x = _with_positions(layers.Dense(_WIDTH)(ops.reshape(x, (-1, _TOKENS - 1, _PATCH_PX**2 * 3))))
-    normed, taps = _norm(x), []
+    taps = []
     for block in range(1, _BLOCKS + 1):
-        x = x + layers.Dense(_WIDTH)(_attend(layers.Dense(3 * _WIDTH)(normed)))
+        x = x + layers.Dense(_WIDTH)(attend(layers.Dense(3 * _WIDTH)(_norm(x))))
         x = x + layers.Dense(_WIDTH)(_gelu(layers.Dense(4 * _WIDTH)(_norm(x))))
-        normed = _norm(x)
-        taps += [normed[:, 1:]] if block in _TAPPED_BLOCKS else []
+        taps += [_norm(x, with_gain=False)[:, 1:]] if block in _TAPPED_BLOCKS else []
     features = ops.clip(ops.reshape(ops.concatenate(taps, -1), (-1, *FEATURE_SHAPE)), -FEATURE_LIMIT, FEATURE_LIMIT)
     return keras.Model(images, features, name="encoder", trainable=False)
 
 
-def _norm(x: Tensor) -> Tensor:
+def _norm(x: Tensor, with_gain: bool = True) -> Tensor:
+    """The gain comes first, or the converter would fold it into the next layer. It is a table of one row."""
     centred = x - ops.mean(x, -1, keepdims=True)
-    return centred * ops.rsqrt(ops.mean(centred * centred, -1, keepdims=True) + 1e-6)
+    gain = layers.Embedding(1, _WIDTH)(ops.zeros_like(x[:1, :1, 0], "int32")) if with_gain else 1.0
+    return centred * gain * ops.rsqrt(ops.mean(centred * centred, -1, keepdims=True) + 1e-6)
 
 
 def _gelu(x: Tensor) -> Tensor:
     return ops.gelu(x, approximate=True)  # LiteRT has no complementary error function
-
-
-def _attend(projected: Tensor) -> Tensor:
-    heads = ops.transpose(ops.reshape(projected, (-1, _TOKENS, 3 * _HEADS, _WIDTH // _HEADS)), (0, 2, 1, 3))
-    queries, keys, values = ops.split(heads, 3, 1)
-    attended = ops.matmul(ops.softmax(ops.matmul(queries, ops.transpose(keys, (0, 1, 3, 2)))), values)
-    return ops.reshape(ops.transpose(attended, (0, 2, 1, 3)), (-1, _TOKENS, _WIDTH))
 
 
 def published_weights() -> list[Array]:
@@ -82,9 +78,9 @@ def published_weights() -> list[Array]:
 
 
 def _folded(block: dict[str, Array]) -> list[Array]:
-    def after_norm(dense: str, norm: str, gain: float = 1.0) -> list[Array]:
-        kernel, bias = block[f"{dense}.weight"].T * gain, block[f"{dense}.bias"] * gain
-        return [block[f"{norm}.weight"][:, None] * kernel, block[f"{norm}.bias"] @ kernel + bias]
+    def after_norm(dense: str, norm: str, factor: float = 1.0) -> list[Array]:
+        kernel, bias = block[f"{dense}.weight"].T * factor, block[f"{dense}.bias"] * factor
+        return [kernel, block[f"{norm}.bias"] @ kernel + bias]
 
     def before_scale(dense: str, scale: str) -> list[Array]:
         return [
@@ -92,11 +88,13 @@ def _folded(block: dict[str, Array]) -> list[Array]:
             block[f"{dense}.bias"] * block[f"{scale}.lambda1"],
         ]
 
-    gains = {"query": (_WIDTH / _HEADS) ** -0.5, "key": 1.0, "value": 1.0}
-    projections = [after_norm(f"attention.attention.{name}", "norm1", gain) for name, gain in gains.items()]
+    factors = {"query": (_WIDTH / HEADS) ** -0.5, "key": 1.0, "value": 1.0}
+    projections = [after_norm(f"attention.attention.{name}", "norm1", factor) for name, factor in factors.items()]
     return [
+        block["norm1.weight"][None],
         *(np.concatenate(parts, -1) for parts in zip(*projections, strict=True)),
         *before_scale("attention.output.dense", "layer_scale1"),
+        block["norm2.weight"][None],
         *after_norm("mlp.fc1", "norm2"),
         *before_scale("mlp.fc2", "layer_scale2"),
     ]
@@ -114,15 +112,13 @@ def bundled_weights(litert: bytes) -> list[Array]:
             return np.asarray(data.view(np.int8).reshape(tensor.shape).T * tensor.quantization.scale)
         return np.asarray(data.view(np.float32).reshape(tensor.shape))
 
-    weights = [
-        constant(index)
-        for operator in graph.operators
-        if model.operatorCodes[operator.opcodeIndex].builtinCode == schema.BuiltinOperator.FULLY_CONNECTED
-        for index in operator.inputs[1:]
-    ]
-    (table,) = (
-        constant(index)
-        for index, tensor in enumerate(graph.tensors)
-        if model.buffers[tensor.buffer].data is not None and np.prod(tensor.shape) == _TOKENS * _WIDTH
-    )
-    return [*weights[:2], table.reshape(_TOKENS, _WIDTH), *weights[2:]]
+    weights = []
+    for operator in graph.operators:
+        given = [
+            constant(index) for index in operator.inputs if model.buffers[graph.tensors[index].buffer].data is not None
+        ]
+        if model.operatorCodes[operator.opcodeIndex].builtinCode == schema.BuiltinOperator.FULLY_CONNECTED:
+            weights += given
+        else:  # the positions and the gains
+            weights += [table.reshape(-1, _WIDTH) for table in given if table.ndim > 1 and table.shape[-1] == _WIDTH]
+    return weights

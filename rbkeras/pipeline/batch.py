@@ -20,12 +20,12 @@ from rbkeras.core.photo import Photo, refused
 from rbkeras.core.settings import Progress
 from rbkeras.core.source import Source
 from rbkeras.core.threads import cores, in_pool
-from rbkeras.io.files import file_digest, short_digest
+from rbkeras.io.files import file_digest, json_bytes, short_digest
 from rbkeras.io.identity import find_exams
 from rbkeras.io.layout import LABELS_FOLDER
 from rbkeras.io.photos import read_photo
 from rbkeras.io.pixels import decoding, pixel_digest
-from rbkeras.io.results import from_plain, results_json, to_plain
+from rbkeras.io.results import from_plain, results_json
 from rbkeras.io.schema import Results, Unread
 from rbkeras.io.sources import Inputs, read_inputs
 from rbkeras.study.aliases import anonymized, key_file
@@ -98,7 +98,7 @@ class Batch:
         if (known := self.folder.recall(key)) is not None:
             return from_plain(Photo, known | {"source": source})
         photo = replace(work(), recipe=key)
-        self.folder.remember(key, to_plain(photo) | {"source": None}, [*photo.masks.values(), *photo.pictures.values()])
+        self.folder.remember(key, vars(photo) | {"source": None}, [*photo.masks.values(), *photo.pictures.values()])
         return photo
 
     def completed(self, results: Results) -> Results:
@@ -150,7 +150,7 @@ def open_batch(
 
 def fingerprint(photo: Photo) -> str:
     """The same for a photo and for its record read back, in which every number has become a plain float."""
-    return short_digest(photo.name, json.loads(json.dumps(to_plain(photo) | _UNSHOWN), parse_int=float))
+    return short_digest(photo.name, json.loads(json_bytes(vars(photo) | _UNSHOWN, indent=None), parse_int=float))
 
 
 def _content(source: Source) -> str:

@@ -14,7 +14,7 @@ from rbkeras.imaging.alignment import Picture
 from rbkeras.io.files import json_bytes
 from rbkeras.io.identity import find_exams
 from rbkeras.io.records import photo_record
-from rbkeras.io.results import load_results, results_file, to_plain
+from rbkeras.io.results import load_results, results_file
 from rbkeras.io.schema import EyeResult, Results
 from rbkeras.io.sources import find_sources
 from rbkeras.io.windows import real_path
@@ -104,7 +104,7 @@ def compare(
         records = [[photo_record(p) for pair in eyes if (exam := pair[n]) for p in exam.photos] for n in (0, 1)]
         shown = zip(("Before", "After"), homes, visits, records, strict=True)
         folder.write("report.html", render("compare.html", comparison=comparison, visits=list(shown), folder=out))
-        folder.write("compare.json", json_bytes(to_plain(comparison)))
+        folder.write("compare.json", json_bytes(comparison))
     return comparison
 
 

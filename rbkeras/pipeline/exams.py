@@ -20,7 +20,7 @@ from rbkeras.io.layout import LABELS_FOLDER
 from rbkeras.io.photos import read_photo
 from rbkeras.io.pixels import read_mask
 from rbkeras.io.regroup import regroup, with_loose_ends
-from rbkeras.io.results import from_plain, to_plain
+from rbkeras.io.results import from_plain
 from rbkeras.pipeline.analyzer import Analyzer
 from rbkeras.pipeline.batch import Batch, fingerprint
 from rbkeras.report.overlay import draw_overlay, outline_montage
@@ -170,8 +170,7 @@ class ExamSteps:
 
 
 def _without_sources(exam: Exam) -> dict[str, Any]:
-    plain = to_plain(exam)
-    return plain | {"photos": [photo | {"source": None} for photo in plain["photos"]]}
+    return vars(exam) | {"photos": [vars(photo) | {"source": None} for photo in exam.photos]}
 
 
 def mosaics_of(exam: Exam, link: Link) -> list[Mosaic]:

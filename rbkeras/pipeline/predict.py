@@ -89,6 +89,6 @@ def _drafts(out: Path, photos: Sequence[Photo]) -> list[Path]:
     """Those of this run's photos stay, since a review page may have them open."""
     from rbkeras.study.drafts import draft_file
 
-    return [
-        file for photo in photos for file in (draft_file(out, photo.name), draft_file(out, photo.name, photo.pixels))
-    ]
+    usual = [draft_file(out, photo.name) for photo in photos]
+    taken = (photo for photo, file in zip(photos, usual, strict=True) if file.exists())
+    return [*usual, *(draft_file(out, photo.name, photo.pixels) for photo in taken)]

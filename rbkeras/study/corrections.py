@@ -83,7 +83,8 @@ def _matched(
     by_pixels: dict[str, list[Source]] = defaultdict(list)
     for source, digest in digests().items() if any(document.origin for document in documents) else ():
         by_pixels[digest].append(source)
-    index, candidates, unused = PhotoIndex(sources), defaultdict(list), set()
+    index = PhotoIndex(() if all(document.origin for document in documents) else sources)
+    candidates, unused = defaultdict(list), set()
     for document in documents:
         if document.origin:
             meant = by_pixels[document.origin.pixels]

@@ -23,8 +23,8 @@ class Ledger:
         self._digests: dict[str, list[str]] = defaultdict(list)
         if not self.file.exists():
             self._digests.update({name: [file_digest(folder / name)] for name in _of_release_0_2(folder)})
-            self.keep_only(self.names())
-        for line in self.file.read_bytes().splitlines():
+            self._write()
+        for line in self.file.read_text("ascii", "replace").splitlines():
             with suppress(ValueError):  # a line that was cut short
                 name, digest = json.loads(line)
                 if _may_be_ours(name):
@@ -44,7 +44,13 @@ class Ledger:
             self._digests[name].append(digest)
 
     def keep_only(self, names: Collection[str]) -> None:
-        self._digests = defaultdict(list, {name: self._digests[name][-2:] for name in names if name in self._digests})
+        """The file is also written anew once most of its lines are outdated."""
+        kept = {name: digests for name, digests in self._digests.items() if name in names}
+        if len(kept) < len(self._digests) or sum(map(len, kept.values())) > 3 * len(kept):
+            self._digests = defaultdict(list, {name: digests[-2:] for name, digests in kept.items()})
+            self._write()
+
+    def _write(self) -> None:
         write_bytes(self.file, b"".join(_line(name, digest) for name, own in self._digests.items() for digest in own))
 
 

@@ -24,8 +24,8 @@ class Links:
     """The warps between gradable photos' views, within one exam. `home` is their output folder."""
 
     def __init__(self, photos: Sequence[Photo], home: Path, cache: Records) -> None:
-        self._photos, self._home, self._cache = photos, home, cache
-        self._texture = lru_cache(maxsize=32)(self._read_texture)
+        self._photos, self._cache = photos, cache
+        self._texture = lru_cache(maxsize=32)(lambda index: _texture_of(home, photos[index]))
 
     def __call__(self, start: int, end: int) -> Warp | None:
         pair = self._photos[start], self._photos[end]
@@ -37,11 +37,11 @@ class Links:
             self._cache.remember(key, known)
         if not known:
             return None
-        rotation = Rotation(np.array(known[0]), Circle(*known[1]), Circle(*known[2]))
-        return between_views(rotation, pair[0].framed.field, pair[1].framed.field)
+        return between_views(Rotation(np.array(known[0]), Circle(*known[1]), Circle(*known[2])))
 
-    def _read_texture(self, index: int) -> Texture:
-        return texture_of(read_view(self._home, self._photos[index]).rgb, self._photos[index].framed.field)
+
+def _texture_of(home: Path, photo: Photo) -> Texture:
+    return texture_of(read_view(home, photo).rgb, photo.framed.field)
 
 
 def witness_for(home: Callable[[Photo], Path], cache: Records) -> Witness:

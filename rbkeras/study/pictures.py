@@ -15,6 +15,7 @@ from rbkeras.model.reader import Reading
 from rbkeras.study.folder import OutputFolder, file_stem
 
 _PAGE_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 82)
+_QUICK_PNG = (cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP)  # also smaller, and twice as quick to read
 
 
 def write_reading(folder: OutputFolder, reading: Reading) -> Photo:
@@ -26,7 +27,7 @@ def write_reading(folder: OutputFolder, reading: Reading) -> Photo:
     if "view" not in pictures:
         pictures["view"] = write_view(folder, photo.name, view)
     if masks and "lossless" not in pictures:
-        pictures["lossless"] = folder.write_image(f"views/{stem}.view.png", view.rgb)
+        pictures["lossless"] = folder.write_image(f"views/{stem}.view.png", view.rgb, *_QUICK_PNG)
     if "soft" in masks:
         soft = resized(masks.pop("soft"), (VIEW_SIZE[0] // 8, VIEW_SIZE[1] // 8))
         pictures["soft"] = folder.write_image(f"views/{stem}.soft.png", soft)
