@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from desk import Desk, ring
 from helpers import run, write_photo
 from playwright.sync_api import expect
 
@@ -46,6 +47,17 @@ def test_a_tumor_that_one_visit_s_outlines_miss_is_neither_new_nor_gone(tmp_path
     file.write_text(json.dumps(content))
     (tumor,) = rbkeras.compare(tmp_path / "0", tmp_path / "1", tmp_path / "out").tumors
     assert (tumor.change, "looks the same" in tumor.text) == ("cannot tell", True)
+
+
+def test_a_correction_that_was_made_after_predict_counts(tmp_path):
+    before, after, out = visits(tmp_path, [TUMOR], [TUMOR])
+    rbkeras.predict(after, stored := tmp_path / "stored")
+    with Desk(stored, with_drafts=True):
+        file = stored / "labels/OD_1.png.json"
+    content = json.loads(file.read_text("utf-8"))
+    content["shapes"].append({"label": "tumor", "points": ring(420, 110, 30)})
+    file.write_text(json.dumps(content))
+    assert [tumor.name for tumor in rbkeras.compare(before, stored, out).tumors if not tumor.before] == ["T2"]
 
 
 def test_earlier_results_compare_and_the_slider_moves(tmp_path, page):

@@ -92,3 +92,13 @@ def test_warping_part_of_a_mask_equals_warping_all_of_it(zoom, x, y):
     )
     differing = (placement.mask_to_photo(mask) > 0) != (placement.image_to_photo(mask) > 127)
     assert differing.sum() <= 12 / zoom
+
+
+@given(st.lists(st.tuples(st.floats(-0.2, 0.2), st.floats(-0.2, 0.2), st.sampled_from([580, 620])), max_size=6))
+def test_a_way_through_many_photos_equals_its_steps_one_by_one(steps):
+    field, spots = Circle(320, 240, 620), np.array([[100.0, 100], [500, 120], [300, 400]])
+    rotations = [Rotation(cv2.Rodrigues(np.array([x, y, x]))[0], Circle(320, 240, px), field) for x, y, px in steps]
+    stepwise = spots
+    for rotation in rotations:
+        stepwise = Warp((rotation,))(stepwise)
+    assert Warp(tuple(rotations))(spots) == pytest.approx(stepwise, abs=1e-3)

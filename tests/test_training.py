@@ -232,6 +232,20 @@ def test_the_shipped_encoder_is_the_published_one(sick):
     assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.985
 
 
+def test_pooled_attention_is_the_exact_one_where_each_square_of_patches_is_even():
+    from rbkeras.networks.attention import attend
+
+    rng = np.random.default_rng(0)
+    tokens = rng.normal(0, 0.4, (769, 3, 6, 64)).astype(np.float32)
+    squares = rng.normal(0, 0.4, (12, 16, 2, 6, 64))
+    tokens[1:, 1:] = squares.repeat(2, 0).repeat(2, 1).reshape(768, 2, 6, 64)
+    queries, keys, values = tokens.transpose(1, 2, 0, 3)
+    weights = np.exp(queries @ keys.transpose(0, 2, 1))
+    exact = (weights / weights.sum(2, keepdims=True) @ values).transpose(1, 0, 2)
+    pooled = np.asarray(attend(tokens.reshape(1, 769, -1)))
+    assert np.corrcoef(pooled.ravel(), exact.ravel())[0, 1] > 0.99  # one square in 192 is left out
+
+
 def test_the_quality_network_trains_without_labels_of_its_own(tmp_path, dataset):
     run("train", "quality", dataset, "--out", tmp_path / "model", "--steps", "2", "--all")
     assert load_bundle(tmp_path / "model").parts["quality"].files != load_bundle().parts["quality"].files

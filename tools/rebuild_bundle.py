@@ -51,7 +51,7 @@ def main() -> None:
         calibration=figures["calibration"],
     )
     for name, part in trained.parts.items():
-        credits = part.credits + CREDITS * (name in NETWORKS) + [IDRID] * (name == "vessels")
+        credits = [*part.credits, *(CREDITS if name in NETWORKS else ()), *([IDRID] if name == "vessels" else ())]
         bundle = bundle.with_part(name, replace(part, credits=credits), trained.contents(name))
     bundle.save()
 

@@ -1,6 +1,7 @@
 """Analysing the photos that wait to be confirmed, and showing them."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from rbkeras.app.incoming import UNREAD, Arrival, Incoming
 from rbkeras.app.summaries import Json, visit_heading
@@ -8,6 +9,7 @@ from rbkeras.core.patient import Exam
 from rbkeras.core.source import Side
 from rbkeras.io.files import file_digest
 from rbkeras.io.words import natural_order
+from rbkeras.pipeline.exams import ExamSteps
 from rbkeras.pipeline.open_study import OpenStudy
 from rbkeras.pipeline.regrading import with_tags
 from rbkeras.study.history import editing
@@ -25,29 +27,42 @@ def analyse_next(study: OpenStudy, incoming: Incoming) -> bool:
         discarded, incoming.discarded = incoming.discarded, []
         folder.delete(set(discarded) - {name for arrival in arrivals for name in arrival.written})
         if unread:
-            photos = [steps.read(source) for source in with_tags(incoming.source(unread))]
-            seen = {photo.side_suggested for photo in photos} - {None}
-            found = {
-                "analysed": True,
-                "digests": [photo.pixels or file_digest(photo.source.file) for photo in photos],
-                "side_seen": seen.pop() if len(seen) == 1 else None,
-                "reason": photos[0].reason,
-                "written": [name for photo in photos for name in (*photo.pictures.values(), *photo.masks.values())],
-            }
-            _update(study, incoming, unread, found, found["side_seen"], "the fovea")  # type: ignore[arg-type]
+            _read(study, incoming, steps, unread)
         elif sitting:
-            by_name = {arrival.name: arrival for arrival in sitting}
-            unplaced = any(arrival.side is None for arrival in sitting)
-            firsts = [steps.read(with_tags(incoming.source(arrival))[0]) for arrival in sitting if unplaced]
-            exam = Exam("", None, tuple(firsts))
-            sides: dict[str, Side | None] = {}
-            for mosaic in study.mosaics(exam):
-                members = [by_name[exam.gradable[index].name.split("#")[0]] for index in mosaic.to_root]
-                known = {member.side for member in members} - {None}
-                sides |= {member.file: next(iter(known)) for member in members if len(known) == 1}
-            for arrival in sitting:
-                _update(study, incoming, arrival, {"registered": True}, sides.get(arrival.file), "an overlapping photo")
+            _register(study, incoming, steps, sitting)
     return True
+
+
+def _read(study: OpenStudy, incoming: Incoming, steps: ExamSteps, arrival: Arrival) -> None:
+    photos = [steps.read(source) for source in with_tags(incoming.source(arrival))]
+    side = _the_one(photo.side_suggested for photo in photos)
+    found = {
+        "analysed": True,
+        "digests": [photo.pixels or file_digest(photo.source.file) for photo in photos],
+        "side_seen": side,
+        "reason": photos[0].reason,
+        "written": [name for photo in photos for name in (*photo.pictures.values(), *photo.masks.values())],
+    }
+    _update(study, incoming, arrival, found, side, "the fovea")
+
+
+def _register(study: OpenStudy, incoming: Incoming, steps: ExamSteps, sitting: Sequence[Arrival]) -> None:
+    """A photo without a side takes that of the photos which it overlaps."""
+    sides: dict[str, Side | None] = {}
+    if any(arrival.side is None for arrival in sitting):
+        by_name = {arrival.name: arrival for arrival in sitting}
+        exam = Exam("", None, tuple(steps.read(with_tags(incoming.source(arrival))[0]) for arrival in sitting))
+        for mosaic in study.mosaics(exam):
+            members = [by_name[exam.gradable[index].name.split("#")[0]] for index in mosaic.to_root]
+            sides |= dict.fromkeys((each.file for each in members), _the_one(each.side for each in members))
+    for arrival in sitting:
+        _update(study, incoming, arrival, {"registered": True}, sides.get(arrival.file), "an overlapping photo")
+
+
+def _the_one(sides: Iterable[Side | None]) -> Side | None:
+    """None where no side is known, or both are."""
+    known = set(sides) - {None}
+    return known.pop() if len(known) == 1 else None
 
 
 def _update(study: OpenStudy, incoming: Incoming, arrival: Arrival, found: Json, side: Side | None, basis: str) -> None:
@@ -70,7 +85,7 @@ def import_page(study: OpenStudy, incoming: Incoming) -> Json:
         )
         if twin in results.photos:
             visit = results.visit_with(twin)
-            return shown | {"twin": f"{visit.title}, {visit.exam or 'undated'}", "twin_visit": visit.key}
+            return shown | {"twin": f"{visit.title}, {visit.exam or 'undated'}"}
         return shown | {"twin": twin and originals.get(twin, "a photo that was just confirmed")}
 
     sittings = defaultdict(list)

@@ -39,7 +39,7 @@ class Clinic:
         self._thread.start()
 
     def changed(self, pause: bool = True) -> None:
-        self._quiet_until = time.monotonic() + _AFTER_AN_EDIT_S * pause
+        self._quiet_until = time.monotonic() + (_AFTER_AN_EDIT_S if pause else 0)
         self._wake.set()
 
     def status(self) -> Json:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rbkeras.app.edits import Edit, edited
+from rbkeras.app.summaries import whose
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import Placement, View
 from rbkeras.core.labels import Labels
@@ -172,7 +173,8 @@ class Editor:
             study.folder,
             {file: json_bytes(after, indent=None)},
             action,
-            **{"patient": eye.patient, "exam": eye.exam, "side": eye.side, "photo": record.path},
+            **whose(eye),
+            photo=record.path,
             pixels=record.pixels,
             flags=after.get("flags"),
             removed=[entry for entry in before["shapes"] if entry not in after["shapes"]],

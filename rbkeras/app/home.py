@@ -19,6 +19,7 @@ from rbkeras.pipeline.demo import demo_study
 from rbkeras.study.folder import file_stem
 
 _RECENT = 12
+_ONE_STUDY = "This app was started for one study. Start it without a folder to choose another."
 
 
 class Home:
@@ -30,7 +31,7 @@ class Home:
     def open(self, folder: Path, with_drafts: bool = False) -> Clinic:
         with self._lock:
             if self.only:
-                raise RbkerasError("This app was started for one study. Start it without a folder to choose another.")
+                raise RbkerasError(_ONE_STUDY)
             clinic = next((each for each in self._clinics.values() if each.study.folder == real_path(folder)), None)
             clinic = clinic or Clinic(folder, self._models, with_drafts)
             self._clinics[clinic.id] = clinic
@@ -44,7 +45,7 @@ class Home:
     def choose(self, kind: str, text: str) -> Clinic:
         """`kind` is `demo`, `new` with a name, or `open` with a folder's path."""
         if self.only:
-            raise RbkerasError("This app was started for one study. Start it without a folder to choose another.")
+            raise RbkerasError(_ONE_STUDY)
         if kind == "demo":
             return self.open(demo_study(user_data_path("rbkeras", False) / "Demo"))
         folder = Path(text.strip().strip('"')).expanduser()  # Windows puts a copied path in quotes

@@ -97,7 +97,10 @@ class Incoming:
             with replacing(file) as copy:
                 shutil.copyfileobj(stream, copy)
             arrival = self._sorted(file, place.as_posix())
-            self.save(arrival) if arrival else file.unlink()
+            if arrival:
+                self.save(arrival)
+            else:
+                file.unlink()
         except BaseException:
             file.unlink(missing_ok=True)
             raise
@@ -131,7 +134,8 @@ class Incoming:
         for arrival in waiting:
             if arrival.digests and all(digest in first for digest in arrival.digests):
                 twins[arrival.file] = first[arrival.digests[0]]
-            first = dict.fromkeys(arrival.digests, arrival.name) | first if arrival.file not in twins else first
+            else:
+                first = dict.fromkeys(arrival.digests, arrival.name) | first
         return twins
 
     def confirm(self, sides: Mapping[str, Side], patient: str, date: str) -> None:
@@ -160,9 +164,8 @@ class Incoming:
             self.arrivals()
             held = self._study.results.file_keys
             for _, arrival in list(self._read.values()):
-                if (arrival.name in held or f"{arrival.name}#1" in held) and (
-                    self._study.folder / arrival.name
-                ).is_file():
+                is_held = arrival.name in held or f"{arrival.name}#1" in held
+                if is_held and (self._study.folder / arrival.name).is_file():
                     self._remove(arrival)
 
     def save(self, arrival: Arrival) -> None:

@@ -47,14 +47,18 @@ def open_app(
             if review and not (folder / "results.json").is_file():
                 load_results(folder)  # says what is missing
             home.only = home.open(folder, with_drafts=review)
-            home.only.started.wait(3) if review else remember(home.only.study.folder)
+            if review:
+                home.only.started.wait(3)
+            else:
+                remember(home.only.study.folder)
             path = f"/study/{home.only.id}/"
         app = create_app(home, token, stopped.set)
         server = create_server(
             app, sockets=[listener], threads=6, max_request_body_size=MAX_FILE_BYTES, ident="rbkeras"
         )
         threading.Thread(target=server.run, daemon=True).start()
-        yield Running(f"http://127.0.0.1:{listener.getsockname()[1]}{path}?token={token}{'#/review' * review}", stopped)
+        screen = "#/review" if review else ""
+        yield Running(f"http://127.0.0.1:{listener.getsockname()[1]}{path}?token={token}{screen}", stopped)
 
 
 def _listener(port: int | None) -> socket.socket:

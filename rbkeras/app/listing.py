@@ -30,9 +30,7 @@ class Listing:
     def page(self, search: str, state: str, start: int) -> Json:
         words = _searchable(search).split()
         found = [line for line in self._current() if not words or all(word in _text(line.visit) for word in words)]
-        chosen = [
-            line for line in found if state in ("all", line.state) or (state == "open" and line.state != "signed")
-        ]
+        chosen = [line for line in found if state in ("all", line.state)]
         return {
             "counts": Counter(line.state for line in found),
             "total": len(chosen),
@@ -55,9 +53,6 @@ class Listing:
         # A corrected eye may have sunk down the list, and the urgent ones must not wait behind it.
         rest = order[place + 1 :] + order[: max(place, 0)] if name in waiting else [*own, *order]
         return next((photo for photo in rest if photo in waiting), None)
-
-    def tally(self) -> Json:
-        return dict(Counter(state for line in self._current() for state in line.photos.values()))
 
     def _row(self, line: _Line) -> Json:
         return visit_heading(line.visit) | {

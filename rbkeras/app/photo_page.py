@@ -11,6 +11,7 @@ from rbkeras.app.summaries import Json, eye_summary, photo_line, visit_heading
 from rbkeras.core.classes import own_title
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import VIEW_SIZE, Array, Placement, above, brightest, distance_px
+from rbkeras.core.labels import Drafted
 from rbkeras.io.labelme import Origin, entry_shapes
 from rbkeras.io.photos import read_photo
 from rbkeras.io.pixels import encode
@@ -19,6 +20,7 @@ from rbkeras.io.schema import PhotoResult
 from rbkeras.io.windows import real_path
 from rbkeras.pipeline.open_study import OpenStudy
 from rbkeras.pipeline.stored_photos import original
+from rbkeras.report.wording import tumor_tag
 
 _LONGEST_PX = 8000  # what a browser still draws smoothly
 
@@ -57,7 +59,7 @@ def _tags(record: PhotoResult) -> list[Json]:
         {
             "x": float(region.points[:, 0].mean()),
             "y": float(region.points[:, 1].max()),
-            "text": f"{tumor.name}{'?' * (not tumor.sure)} {'≥ ' * tumor.cut_by_field}{tumor.diameter_mm:.1f} mm",
+            "text": tumor_tag(tumor.name, tumor.sure, tumor.diameter_mm, tumor.cut_by_field),
         }
         for region, tumor in zip(record.findings.tumors if record.findings else (), record.tumors, strict=True)
     ]
@@ -76,13 +78,16 @@ def _shapes(shown: Shown, origin: Origin, record: PhotoResult) -> list[Json]:
                 "lines": [np.round(line, 1).tolist() for line in lines],
                 "by_model": drafted is not None,
                 "doubtful": bool(drafted and (not drafted.sure or (is_fleck and "seed" in shapes[0].label))),
-                "says": [*drafted.doubts, *([f"the retina looks {drafted.looks}"] * bool(drafted.looks))]
-                if drafted
-                else [],
+                "says": _says(drafted) if drafted else [],
                 "own_class": own_title(shapes[0].own_class),
             }
         )
     return listed
+
+
+def _says(drafted: Drafted) -> list[str]:
+    """What the model says of the photo without outlining it."""
+    return [*drafted.doubts, f"the retina looks {drafted.looks}"] if drafted.looks else list(drafted.doubts)
 
 
 def small_picture(folder: Path, record: PhotoResult) -> bytes:

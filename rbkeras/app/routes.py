@@ -89,10 +89,9 @@ def status() -> Json:
 def listing() -> Json:
     given = request.args
     with clinic().study.lock:
-        page = clinic().listing.page(
+        return clinic().listing.page(
             given.get("search", ""), given.get("state", "all"), max(0, given.get("start", 0, int))
         )
-        return page | {"tally": clinic().listing.tally()}
 
 
 @routes.get("/step")

@@ -2,13 +2,15 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from datetime import date
 from pathlib import Path
+from typing import TypeVar
 
 from rbkeras.app.editor import NoSuchThing
+from rbkeras.app.summaries import whose
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.source import Clinical, Side
 from rbkeras.io import dates
@@ -24,6 +26,7 @@ from rbkeras.study.sheet import Cells, Sheet
 
 FINDING_COLUMNS = (*(column.name for column in fields(Clinical)), "group", "group_reason", "response")
 _LONGEST_TEXT = 500
+T = TypeVar("T")
 
 
 def typed(text: str) -> str:
@@ -32,6 +35,14 @@ def typed(text: str) -> str:
     if len(line) > _LONGEST_TEXT or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in line):
         raise RbkerasError(f"Type plain text of at most {_LONGEST_TEXT} letters.")
     return line
+
+
+def checked(parse: Callable[[Cells], T], row: Cells) -> T:
+    """A row that the page sent, whose fault is told as a sentence."""
+    try:
+        return parse(row)
+    except ValueError as error:
+        raise RbkerasError(sentence(str(error))) from error
 
 
 def finding_cells(eye: EyeResult) -> Cells:
@@ -71,8 +82,7 @@ def set_finding(study: OpenStudy, eye_id: str, column: str, value: str, was: str
             raise ChangedElsewhere("This finding was changed elsewhere. It is shown afresh.")
         for row in manifest.rows_of(eye, _identity(study, eye.patient or "", eye.exam or "", eye.side)):
             row[column] = typed(value)
-        who = {"patient": eye.patient, "exam": eye.exam, "side": eye.side}
-        manifest.save("finding", {}, **who, column=column, was=was, value=typed(value))
+        manifest.save("finding", {}, **whose(eye), column=column, was=was, value=typed(value))
 
 
 def move_photos(study: OpenStudy, sides: Mapping[str, Side], patient: str, exam: str) -> None:
@@ -84,7 +94,7 @@ def move_photos(study: OpenStudy, sides: Mapping[str, Side], patient: str, exam:
         manifest, before = _Manifest(study), {}
         for name, side in sides.items():
             eye, identity = study.results.eye_with(name), _identity(study, patient, exam, side)
-            before[name] = {"patient": eye.patient, "exam": eye.exam, "side": eye.side}
+            before[name] = whose(eye)
             whole = all(sides.get(other) == side for other in eye.photos)
             own = {column: cell for column, cell in finding_cells(eye).items() if cell and whole}
             theirs = manifest.joined(identity, leaving=sides)
@@ -169,12 +179,9 @@ class _Manifest:
         return findings
 
     def save(self, action: str, first: dict[Path, bytes], /, **details: object) -> None:
-        try:
-            for row in self._sheet.rows:
-                if row.get("confirmed"):
-                    parse_row(row)
-        except ValueError as error:
-            raise RbkerasError(sentence(str(error))) from error
+        for row in self._sheet.rows:
+            if row.get("confirmed"):
+                checked(parse_row, row)
         commit(self._study.folder, first | self._sheet.to_save(), action, **details)
 
     def _key(self, file: str) -> str:

@@ -4,8 +4,9 @@ from rbkeras.app.rows import typed
 from rbkeras.app.visit_page import current_visit
 from rbkeras.core.errors import RbkerasError, raise_all
 from rbkeras.io.visits import Visit
-from rbkeras.pipeline.note import content_digest, faults, note_of, pixels_of, signed_notes
+from rbkeras.pipeline.note import content_digest, note_of, pixels_of, signed_notes
 from rbkeras.pipeline.open_study import OpenStudy
+from rbkeras.pipeline.settled import faults
 from rbkeras.report.note import note_pdf
 from rbkeras.study.history import ChangedElsewhere, editing, now
 from rbkeras.study.signed import Signature, save_signed
@@ -45,7 +46,7 @@ def sign(study: OpenStudy, key: str, content: str, name: str, reason: str) -> No
 
 def _check(study: OpenStudy, visit: Visit) -> None:
     raise_all("The note would leave out a person's work. Mend these files first:", faults(study, [visit]))
-    if not all(eye.patient and eye.exam and eye.side for eye in visit.eyes):
+    if not visit.is_identified:
         raise RbkerasError("Give the child, the date and the side first.")
     for eye in visit.eyes:
         if eye.given_group not in (None, eye.group) and not eye.given_reason:

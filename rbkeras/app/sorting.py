@@ -29,14 +29,17 @@ def suggest(path: str, source: Source, children: Collection[str]) -> Suggestion:
     in_path = next(filter(None, map(dates.day_in, reversed(place.parts))), None)
     date = tags.day if tags.day and (named or not in_path) else in_path
     sides = {side for _, side in tags.sides} | ({side_in(path)} - {None})
-    side = sides.pop() if len(sides) == 1 else None
-    side_basis = ("DICOM tags" if tags.sides else "its name") if side else "its name and tags disagree" * bool(sides)
+    side, side_basis = None, ""
+    if len(sides) == 1:
+        side, side_basis = sides.pop(), "DICOM tags" if tags.sides else "its name"
+    elif sides:
+        side_basis = "its name and tags disagree"
     session = found[0] if (found := UUID.search(re.sub(r"\.\d+$", "", place.stem))) else None
     folder = [part for part in place.parent.parts if not side_named(part)]
     sitting = (tags.patient, tags.study, date) if tags.patient or tags.study else (folder, patient, date, session)
     told = [
-        f"the child from {'DICOM tags' if named else 'the file and folder names'}" * bool(named or patient),
-        f"the date from {'the names' if date == in_path else 'the camera'}" * bool(date),
+        f"the child from {'DICOM tags' if named else 'the file and folder names'}" if named or patient else "",
+        f"the date from {'the names' if date == in_path else 'the camera'}" if date else "",
     ]
     return Suggestion(sitting, named or patient, date or "", side, side_basis, ", ".join(filter(None, told)))
 

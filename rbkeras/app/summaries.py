@@ -8,7 +8,7 @@ from rbkeras.io.schema import EyeResult, PhotoResult
 from rbkeras.io.visits import Visit
 from rbkeras.pipeline.note import content_digest, signed_notes
 from rbkeras.pipeline.open_study import OpenStudy
-from rbkeras.report.wording import finding_text, sentence, tumor_texts, verdict_text
+from rbkeras.report.wording import eye_warnings, finding_text, scheme_text, sentence, tumor_texts, verdict_text
 
 Json = dict[str, Any]
 PhotoState = Literal["new", "changed", "accepted", "rejected", "refused", "faulty"]
@@ -40,17 +40,17 @@ def eye_line(study: OpenStudy, eye: EyeResult) -> Json:
     line: Json = {"id": eye.id, "side": eye.side, "given_group": eye.given_group, "side_warning": eye.side_warning}
     line |= {"worsened": bool(eye.since and eye.since.worsened)}
     if study.results.are_drafts and not eye.tumors:  # a mixture that finds nothing has not cleared the eye
-        return line | {"verdict": "Draft", "triage": None, "rule": "No tumor is outlined." * bool(eye.rule)}
+        return line | {"verdict": "Draft", "triage": None, "rule": "No tumor is outlined." if eye.rule else ""}
     return line | {"verdict": verdict_text(eye), "triage": eye.triage, "rule": sentence(eye.rule)}
 
 
 def eye_summary(study: OpenStudy, eye: EyeResult) -> Json:
     is_draft = study.results.are_drafts
     return eye_line(study, eye) | {
-        "scheme": eye.scheme if eye.group not in (None, "normal") else "",
+        "scheme": scheme_text(eye),
         "could_be": eye.could_be,
         "tumors": [tumor_texts(tumor) | {"photo": tumor.photo} for tumor in eye.tumors],
-        "warnings": [] if is_draft else list(filter(None, (eye.side_warning, *eye.retake, *eye.notes))),
+        "warnings": [] if is_draft else eye_warnings(eye),
         "not_assessed": eye.not_assessed,
         "photos": [photo_line(study, study.results.photos[name]) for name in eye.photos],
     }
@@ -66,6 +66,11 @@ def photo_line(study: OpenStudy, record: PhotoResult) -> Json:
         "has_picture": record.status != "unreadable",
         "drawn_from": short_digest(record.pixels, record.correction_digest, record.tumors, len(record.seeds)),
     }
+
+
+def whose(eye: EyeResult) -> Json:
+    """As the history names an eye."""
+    return {"patient": eye.patient, "exam": eye.exam, "side": eye.side}
 
 
 def visit_heading(visit: Visit) -> Json:

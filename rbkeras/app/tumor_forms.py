@@ -1,10 +1,9 @@
 """The changes that the app makes to tumor_findings.csv and treatments.csv."""
 
-from collections.abc import Callable, Iterator
-from typing import TypeVar
+from collections.abc import Iterator
 
-from rbkeras.app.rows import changing, current_eye, typed
-from rbkeras.app.summaries import Json
+from rbkeras.app.rows import changing, checked, current_eye, typed
+from rbkeras.app.summaries import Json, whose
 from rbkeras.clinical.marks import marked_tumor
 from rbkeras.clinical.track import NEW
 from rbkeras.core.errors import RbkerasError
@@ -13,13 +12,11 @@ from rbkeras.imaging.outline_edits import inside
 from rbkeras.io.restored import restored_photo
 from rbkeras.io.schema import EyeResult, PhotoResult
 from rbkeras.pipeline.open_study import OpenStudy
-from rbkeras.report.wording import sentence
 from rbkeras.study.history import ChangedElsewhere, commit
 from rbkeras.study.marks import marks_sheet, parse_mark, pixels_cell, pixels_in
 from rbkeras.study.sheet import Cells
 from rbkeras.study.treatments import parse_treatment, read_treatments, treatments_sheet
 
-T = TypeVar("T")
 _COLUMNS = ("thickness_mm", "regression_type", "name")
 
 
@@ -45,10 +42,11 @@ def set_mark(study: OpenStudy, eye_id: str, tumor: str, diameter: str, column: s
             sheet.rows += rows
         for row in rows:
             row[column] = typed(value)
-            _checked(parse_mark, row)
+            checked(parse_mark, row)
         sheet.rows = [row for row in sheet.rows if row not in rows or any(map(row.get, _COLUMNS))]
-        who = {"patient": eye.patient, "exam": eye.exam, "side": eye.side}
-        commit(study.folder, sheet.to_save(), "tumor finding", **who, tumor=tumor, column=column, value=typed(value))
+        commit(
+            study.folder, sheet.to_save(), "tumor finding", **whose(eye), tumor=tumor, column=column, value=typed(value)
+        )
 
 
 def stray_marks(study: OpenStudy, eye: EyeResult) -> list[Json]:
@@ -70,7 +68,7 @@ def add_treatment(study: OpenStudy, cells: Cells) -> None:
     row = {
         column: typed(cells.get(column, "")) for column in ("patient", "side", "date", "treatment", "tumor", "remark")
     }
-    treatment = _checked(parse_treatment, row)
+    treatment = checked(parse_treatment, row)
     with changing(study):
         if treatment in read_treatments(study.folder):
             raise RbkerasError("That treatment is recorded already.")
@@ -80,7 +78,7 @@ def add_treatment(study: OpenStudy, cells: Cells) -> None:
 
 
 def remove_treatment(study: OpenStudy, cells: Cells) -> None:
-    unwanted = _checked(parse_treatment, cells)
+    unwanted = checked(parse_treatment, cells)
     with changing(study):
         sheet, treatments = treatments_sheet(study.folder), read_treatments(study.folder)
         if unwanted not in treatments:
@@ -102,10 +100,3 @@ def _new_row(photo: PhotoResult, tumor: str) -> Cells:
     x, y = inside(next(region for region in photo.findings.tumors if region.name == tumor).points)
     place = {"photo": photo.path, "pixels": pixels_cell(photo.pixels), "x": f"{x:.0f}", "y": f"{y:.0f}"}
     return place | dict.fromkeys(_COLUMNS, "")
-
-
-def _checked(parse: Callable[[Cells], T], row: Cells) -> T:
-    try:
-        return parse(row)
-    except ValueError as error:
-        raise RbkerasError(sentence(str(error))) from error

@@ -8,8 +8,9 @@ from rbkeras.clinical.course import courses
 from rbkeras.io.layout import PHOTOS_FOLDER
 from rbkeras.io.schema import EyeResult
 from rbkeras.io.visits import Visit
-from rbkeras.pipeline.note import content_digest, faults, note_of, signed_notes
+from rbkeras.pipeline.note import content_digest, note_of, signed_notes
 from rbkeras.pipeline.open_study import OpenStudy
+from rbkeras.pipeline.settled import faults
 from rbkeras.report.note import note_text
 from rbkeras.report.wording import place_text
 
@@ -34,7 +35,7 @@ def visit_page(study: OpenStudy, visit: Visit) -> Json:
         "state": visit_state(study, visit, states),
         "to_review": sum(state in TO_REVIEW for state in states),
         "has_course": any(eye.child and eye.day for eye in visit.eyes),
-        "identified": all(eye.patient and eye.exam and eye.side for eye in visit.eyes),
+        "identified": visit.is_identified,
         "eyes": [_eye(study, eye) for eye in visit.eyes],
         "exams": [visit_heading(other) for other in sorted(others, key=lambda other: other.exam or "")],
         "treatments": [vars(each) | {"text": each.text} for each in study.files.treatments_of(visit.child)],

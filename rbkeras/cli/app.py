@@ -181,8 +181,10 @@ def compare(
         comparison = run(
             before, after, out, models=models, settings=Settings(field_mm), anonymize=anonymize, progress=progress
         )
-    for note in (*comparison.notes, *filter(None, [comparison.reason] * (not comparison.eyes))):
+    for note in comparison.notes:
         say(note)
+    if comparison.reason and not comparison.eyes:
+        say(comparison.reason)
     for eye in comparison.eyes:
         say(f"{eye_title(eye.side)}: {eye.text}")
         if rows := [[t.name, t.change, t.text] for t in comparison.tumors if t.side == eye.side]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from rbkeras.io.schema import EyeResult, Results
 
 _MAX_ROWS = 20
+_MISTAKES = (RbkerasError, OSError)
 _TRAIN_EXTRA = {
     "tensorflow",
     "keras",
@@ -52,9 +53,6 @@ def job() -> Iterator[None]:
     except _MISTAKES as error:
         typer.echo(printable(f"Error: {_explain(error)}"), err=True)
         raise typer.Exit(2) from error
-
-
-_MISTAKES = (RbkerasError, OSError)
 
 
 def _explain(error: Exception) -> str:
@@ -150,12 +148,10 @@ def finish(results: "Results", last: Path) -> None:
     unreadable = [photo for photo in results.photos if photo.status == "unreadable"]
     for photo in unreadable[:_MAX_ROWS]:
         say(f"Unreadable: {photo.path}: {photo.reason}")
-    for note in (
-        *results.notes,
-        *results.model_warnings,
-        *(["These photos are drawn, and show no patient."] * results.drawn),
-    ):
+    for note in (*results.notes, *results.model_warnings):
         say(note)
+    if results.drawn:
+        say("These photos are drawn, and show no patient.")
     counts = Counter(photo.status for photo in results.photos)
     say(f"Photos: {', '.join(f'{count} {status}' for status, count in counts.items())}. See {last}")
     if unreadable:

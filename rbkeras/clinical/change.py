@@ -64,7 +64,7 @@ def judge(before: Outlined, after: Outlined, found: Difference, error_px: float,
     )
     sizes = found.diameter_ratio, found.area_ratio**0.5
     amounts = f"diameter {_signed(found.diameter_ratio)}, area {_signed(found.area_ratio)}"
-    may_be_scar = ", though some of that may be scar" * (after.runs_into_scar and not found.by_pattern)
+    may_be_scar = ", though some of that may be scar" if after.runs_into_scar and not found.by_pattern else ""
 
     def is_wide(patch: Patch) -> bool:
         return patch.width_px > max(_SMALLEST_PATCH_MM / mm_per_px, error_px + at_rim_px)
@@ -88,9 +88,8 @@ def judge(before: Outlined, after: Outlined, found: Difference, error_px: float,
     if has_spot:
         return at_edge("cannot tell", "there is a new spot of about {size} at its {edge}", found.spot)
     if has_shrunk:
-        return Verdict(
-            "shrunk", amounts + ", or more: it ran out of the earlier photo" * (before.is_cut and not found.alike)
-        )
+        may_be_more = ", or more: it ran out of the earlier photo" if before.is_cut and not found.alike else ""
+        return Verdict("shrunk", amounts + may_be_more)
     if not found.alike:
         return Verdict("cannot tell", "the tumor or its surroundings look different, so its outlines may mislead")
     if is_wide(found.lost):

@@ -29,10 +29,8 @@ def chart_of(photos: Sequence[Photo], mosaics: Sequence[Mosaic]) -> Chart | None
     largest: dict[str, tuple[int, Lesion]] = {}
     for index, photo in enumerate(photos):
         for lesion in photo.lesions:
-            _, known = largest.setdefault(lesion.name, (index, lesion))
-            largest[lesion.name] = (
-                (index, lesion) if lesion.size.diameter.mm > known.size.diameter.mm else largest[lesion.name]
-            )
+            if lesion.name not in largest or lesion.size.diameter.mm > largest[lesion.name][1].size.diameter.mm:
+                largest[lesion.name] = index, lesion
     shown = [(i, x) for i, x in largest.values() if x.label != "hemorrhage" or x.size.area_mm2 >= _SMALLEST_BLEED_MM2]
     marks = [
         _charted(x.label, x.name, to_chart[i](x.points), x.size.diameter.mm, x.sure) for i, x in shown if i in to_chart
@@ -66,8 +64,8 @@ def _to_chart(photos: Sequence[Photo], mosaic: Mosaic) -> dict[int, Warp]:
 
 def _charted(label: str, name: str, outline: Array, diameter_mm: float, sure: bool) -> Charted:
     centre = (outline.min(0) + outline.max(0)) / 2
-    sizes = (round(float(mm) / DISC_MM, 1) for mm in (np.linalg.norm(centre), diameter_mm))
-    return Charted(label, name, _simplified(outline), clock_hour(centre), next(sizes), next(sizes), sure)
+    from_fovea_dd, size_dd = (round(float(mm) / DISC_MM, 1) for mm in (np.linalg.norm(centre), diameter_mm))
+    return Charted(label, name, _simplified(outline), clock_hour(centre), from_fovea_dd, size_dd, sure)
 
 
 def _simplified(outline: Array) -> tuple[float, ...]:

@@ -98,14 +98,14 @@ def plain_differences(before: Exam, after: Exam) -> tuple[str, bool]:
     is_larger = bool(new and new.sure and (not old or new.size.diameter.leaning(-1) > old.size.diameter.leaning(1)))
     worsened = is_larger or (ranks[1] > ranks[0] + 1 and second.finding == "tumor")
     shares = [max(photo.tumor_share for photo in exam.gradable) for exam in (before, after)]
-    told = [
-        f"the group is {second.grade.text}, and was {first.grade.text}",
-        f"the largest tumor is {_size(new)}, and was {_size(old)}" * bool(old or new),
-        f"tumor covers {shares[1]:.0%} of a photo, and covered {shares[0]:.0%}" * (abs(shares[1] - shares[0]) > 0.2),
-    ]
+    told = [f"the group is {second.grade.text}, and was {first.grade.text}"]
+    if old or new:
+        told.append(f"the largest tumor is {_size(new)}, and was {_size(old)}")
+    if abs(shares[1] - shares[0]) > 0.2:
+        told.append(f"tumor covers {shares[1]:.0%} of a photo, and covered {shares[0]:.0%}")
     opening = "The photos do not align, and the eye has plainly worsened" if worsened else "The photos do not align"
-    return f"{opening}: {'; '.join(filter(None, told))}.", worsened
+    return f"{opening}: {'; '.join(told)}.", worsened
 
 
 def _size(tumor: Lesion | None) -> str:
-    return f"{'at least ' * tumor.cut_by_field}{tumor.size.diameter.mm:.1f} mm" if tumor else "none"
+    return f"{'at least ' if tumor.cut_by_field else ''}{tumor.size.diameter.mm:.1f} mm" if tumor else "none"

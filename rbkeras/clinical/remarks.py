@@ -1,13 +1,12 @@
 """What is said of an exam beside its group: what else it shows, what to check, and what it leaves open."""
 
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 
 from rbkeras.clinical.coverage import landmarks_unseen
 from rbkeras.clinical.marks import marked_tumor
 from rbkeras.clinical.photo import large_bleed_mm2
+from rbkeras.clinical.rules import file_name
 from rbkeras.core.patient import Exam, Sighting
-from rbkeras.core.photo import Photo
 from rbkeras.core.source import Clinical
 
 # What a photo cannot show, and the manifest columns of which any one settles it.
@@ -21,23 +20,22 @@ _EXAMINED = {
 }
 
 
-def _short(photo: Photo) -> str:
-    return PurePosixPath(photo.name).name
-
-
 def also_shown(exam: Exam, rule: str) -> list[str]:
     """What the photos show that the rule has not told."""
     photos, shown = exam.gradable, []
-    if bleeds := [(mm2, _short(photo)) for photo in photos if (mm2 := large_bleed_mm2(photo))]:
-        shown += ["there is a large bleed ({:.0f} mm² in {})".format(*max(bleeds))] * ("bleed" not in rule)
-    if clouded := [photo for photo in photos if photo.of("seed_cloud")]:
-        shown += [f"there is a cloud of seeds ({_short(clouded[0])})"] * ("cloud" not in rule)
-    if gaps := [(gap.mm, _short(photo)) for photo in photos for seed in photo.seeds if (gap := seed.size.to_tumor)]:
+    bleeds = [(mm2, file_name(photo.name)) for photo in photos if (mm2 := large_bleed_mm2(photo))]
+    if bleeds and "bleed" not in rule:
+        shown.append("there is a large bleed ({:.0f} mm² in {})".format(*max(bleeds)))
+    clouded = [photo for photo in photos if photo.of("seed_cloud")]
+    if clouded and "cloud" not in rule:
+        shown.append(f"there is a cloud of seeds ({file_name(clouded[0].name)})")
+    seeded = [photo for photo in photos if photo.seeds]
+    if gaps := [(gap.mm, photo.name) for photo in seeded for seed in photo.seeds if (gap := seed.size.to_tumor)]:
         gap_mm, name = max(gaps)
-        told = any(f"a tumor ({gap_mm:.{digits}f} mm" in rule and rule.count("seeds lie") for digits in (1, 2))
-        shown += [f"the farthest seed lies {gap_mm:.1f} mm from a tumor ({name})"] * (not told)
-    elif seeded := [photo for photo in photos if photo.seeds]:
-        shown += [f"there are seeds ({_short(seeded[0])})"] * ("there are seeds" not in rule)
+        if not ("seeds lie" in rule and any(f"a tumor ({gap_mm:.{digits}f} mm" in rule for digits in (1, 2))):
+            shown.append(f"the farthest seed lies {gap_mm:.1f} mm from a tumor ({file_name(name)})")
+    elif seeded and "there are seeds" not in rule:
+        shown.append(f"there are seeds ({file_name(seeded[0].name)})")
     if (refused := len(exam.photos) - len(photos)) and photos:
         shown.append(f"{refused} of {len(exam.photos)} photos could not be graded")
     return shown

@@ -53,12 +53,12 @@ class _Reading:
         for photo in self.photos:
             for cloud in photo.of("seed_cloud"):
                 if near == far:
-                    yield far, f"seeding is diffuse (a cloud in {_name(photo.name)})", photo.name
+                    yield far, f"seeding is diffuse (a cloud in {file_name(photo.name)})", photo.name
                 elif is_distant(cloud, self.lean):
                     reach = _figure(cloud.size.to_tumor, 3, photo.name)
                     yield far, f"a cloud of seeds reaches over 3 mm from a tumor ({reach})", photo.name
                 else:
-                    yield near, f"there is a cloud of seeds ({_name(photo.name)})", photo.name
+                    yield near, f"there is a cloud of seeds ({file_name(photo.name)})", photo.name
 
     def seeds(self, near: str, far: str) -> Iterator[Reason]:
         """The photo with the farthest seed comes first, so that the rule names that one."""
@@ -73,7 +73,7 @@ class _Reading:
                     farthest = _figure(max(told, key=_gap_mm).size.to_tumor, 3, photo.name)
                     yield group, f"seeds lie {where} a tumor ({farthest})", photo.name
                 else:
-                    yield group, f"there are seeds ({len(seeds)} in {_name(photo.name)})", photo.name
+                    yield group, f"there are seeds ({len(seeds)} in {file_name(photo.name)})", photo.name
 
     def advanced(self, group: str, signs: Iterable[str]) -> Iterator[Reason]:
         if given := [GRAVE_SIGNS[sign] for sign in signs if getattr(self.clinical, sign)]:
@@ -85,7 +85,7 @@ class _Reading:
     def filled(self, group: str, words: str = "") -> Iterator[Reason]:
         for photo in self.photos:
             if photo.tumor_share + 0.1 * self.lean > FILLING_SHARE:
-                share = f"{photo.tumor_share:.0%} in {_name(photo.name)}"
+                share = f"{photo.tumor_share:.0%} in {file_name(photo.name)}"
                 yield group, f"tumor covers over two thirds of the field ({share}){words}", photo.name
 
     def smallest(self, group: str) -> Iterator[Reason]:
@@ -177,12 +177,12 @@ def _gap_mm(seed: Lesion) -> float:
     return seed.size.to_tumor.mm if seed.size.to_tumor else 0.0
 
 
-def _name(path: str) -> str:
+def file_name(path: str) -> str:
     return PurePosixPath(path).name
 
 
 def _figure(length: Length | None, limit_mm: float, path: str) -> str:
     """With a second decimal where one would hide which side of the limit it is on."""
     if length is None:
-        return _name(path)
-    return f"{length.mm:.{2 if round(length.mm, 1) == limit_mm != length.mm else 1}f} mm in {_name(path)}"
+        return file_name(path)
+    return f"{length.mm:.{2 if round(length.mm, 1) == limit_mm != length.mm else 1}f} mm in {file_name(path)}"

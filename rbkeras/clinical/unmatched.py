@@ -9,6 +9,7 @@ from rbkeras.core.geometry import Array
 from rbkeras.core.lesion import Lesion
 from rbkeras.imaging.mosaic import overlap
 
+NOW_A_SCAR = "its place is in view and shows a scar"
 _STILL_THERE = 0.5  # correlation
 _MOST_PHOTOS = 3  # of the other exam that are looked at
 
@@ -61,4 +62,4 @@ def judge_unmatched(
         and not any(s.photo.corrected for s, _, _ in places)
     ):
         return Verdict("cannot tell", "it lay in a scar, and neither shows now; check the earlier outline")
-    return Verdict("gone", "its place is in view and shows " + ("a scar" if lies_on("scar") else "no tumor"))
+    return Verdict("gone", NOW_A_SCAR if lies_on("scar") else "its place is in view and shows no tumor")

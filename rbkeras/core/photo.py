@@ -1,5 +1,6 @@
 """One photo, with all that is known of it so far. Its coordinates are pixels of its view."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -68,7 +69,7 @@ class Photo:
     status: Status = "ok"
     reason: str | None = None
     pixels: str | None = None  # a digest
-    is_training_copy: bool = False  # it is, or is nearly, a photo that the models were trained on
+    seen_in_training: bool = False  # it is, or is nearly, a photo that the models were trained on
 
     # From the model, or from a person's corrections.
     models: str | None = None
@@ -145,6 +146,10 @@ class Photo:
     def tumor_share(self) -> float:
         """Of the retina in view."""
         return round(sum(tumor.area_px for tumor in self.tumors) / self.framed.retina_px, 3)
+
+
+def seen_in_training(photos: Iterable[Photo]) -> tuple[str, ...]:
+    return tuple(photo.name for photo in photos if photo.seen_in_training)
 
 
 def refused(source: Source, status: Status, cause: str) -> Photo:

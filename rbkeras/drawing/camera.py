@@ -31,7 +31,10 @@ def expose(rng: Generator, scene: Scene) -> Array:
     scene.rgb += cv2.merge([noise(rng, scene.kinds.shape, 1) * log_uniform(rng, 0.3, 2.0)] * 3)
     gamma = np.round(255 * (np.arange(256) / 255) ** log_uniform(rng, 0.8, 1.3)).astype(np.uint8)
     rgb = cv2.LUT(scene.picture(), gamma)
-    if rng.random() < 0.3:
-        packed = cv2.imencode(".jpg", rgb[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(70, 96))))[1]
-        rgb = cv2.copyTo(cv2.imdecode(packed, cv2.IMREAD_COLOR_RGB), scene.retina)
-    return rgb
+    return as_jpeg(rgb, scene.retina, int(rng.integers(70, 96))) if rng.random() < 0.3 else rgb
+
+
+def as_jpeg(rgb: Array, retina: Array, quality: int) -> Array:
+    """With the flaws of compression, and still black around the retina."""
+    packed = cv2.imencode(".jpg", rgb[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, quality))[1]
+    return cv2.copyTo(cv2.imdecode(packed, cv2.IMREAD_COLOR_RGB), retina)

@@ -76,16 +76,14 @@ class Pair:
 
     def difference(self, old: Sequence[Array], new: Sequence[Array], by_outlines: bool = False) -> Difference:
         """Each outline is in its own view. `by_outlines` takes both as they are."""
-        was, now = all_filled(old, VIEW_SIZE), all_filled(map(self._back, new), VIEW_SIZE)
+        later = [self._back(outline) for outline in new]
+        was, now, of_outlines = all_filled(old, VIEW_SIZE), all_filled(later, VIEW_SIZE), _ratios(old, later)
         if by_outlines:
             shared = lit_part(self._before.rgb, 4, 3) & lit_part(self._rgb, 4, 3)
-            later = [self._back(outline) for outline in new]
-            return Difference(
-                *_ratios(old, later), True, False, _widest(now & ~was & shared), _widest(was & ~now & shared)
-            )
+            return Difference(*of_outlines, True, False, _widest(now & ~was & shared), _widest(was & ~now & shared))
         matches = [*self._matches(was, is_later=False), *self._matches(now, is_later=True)]
         # A smooth dome has little pattern, and a chance match must not turn its outlines' verdict around.
-        outlined = np.log(_ratios(old, [self._back(outline) for outline in new])[1]) / 2
+        outlined = np.log(of_outlines[1]) / 2
 
         def is_plausible(match: Match) -> bool:
             return bool(abs(outlined) < _PLAINLY or np.log(match.zoom) * np.sign(outlined) > -_LENS)
@@ -111,7 +109,7 @@ class Pair:
             diameter, _ = _ratios(old, list(map(resized_to, old)))
             return Difference(diameter, resized_to.zoom**2, True, True, *patches)
         if not alike:
-            return Difference(*_ratios(old, [self._back(outline) for outline in new]), False, False, *patches)
+            return Difference(*of_outlines, False, False, *patches)
         diameter, area = _ratios(outlines(was), outlines((was | gained) & ~lost) or old)
         return Difference(diameter * whole.zoom, area * whole.zoom**2, True, False, *patches)
 

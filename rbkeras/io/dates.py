@@ -55,14 +55,8 @@ def shared_order(texts: Iterable[str]) -> bool | None:
 def normalised(text: str, day_first: bool | None = None) -> str:
     """The text with its date as 2026-01-25, or as it is where it has none or the day is in doubt."""
     days = readings(text)
-    day = (
-        days.get(day_first)
-        if day_first in days
-        else next(iter(days.values()))
-        if len(set(days.values())) == 1
-        else None
-    )
-    return _DATE.sub(day.isoformat(), text, 1) if day else text
+    day = days[day_first].isoformat() if day_first is not None and day_first in days else day_in(text)
+    return _DATE.sub(day, text, 1) if day else text
 
 
 def days_in(path: str) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from rbkeras.io import columns, dates
 from rbkeras.io.paths import child_in, series_of, side_in_path
 
 MAX_EXAM = 60  # photos of one eye at one exam
+_FOLDER = "/"  # stands for a photo's folder, among the names of columns
 
 
 @dataclass(frozen=True)
@@ -156,30 +157,32 @@ def _by_other_columns(exam: Exam) -> Iterator[Exam]:
     exam_is_given = rows[0].exam is not None
 
     def value(source: Source, column: str) -> str:
-        if column == "/":
+        if column == _FOLDER:
             return dates.without_dates(str(PurePosixPath(source.name).parent)).strip()
         return dates.normalised(source.row.cells.get(column, "")).casefold()
 
     def may_tell_apart(column: str) -> bool:
         values = {value(source, column) for source in exam.sources} - {""}
-        dated = column != "/" and all(dates.readings(text) for text in values)
+        dated = column != _FOLDER and all(dates.readings(text) for text in values)
         unsettled = not exam_is_given and not columns.is_per_photo(column)
         return len(values) > 1 and (columns.tells_identity(column) or dated or unsettled)
 
-    unknown = [*(column for column in rows[0].cells if column not in columns.KNOWN), *["/"] * bool(rows[0].patient)]
+    unknown = [column for column in rows[0].cells if column not in columns.KNOWN]
+    if rows[0].patient:
+        unknown.append(_FOLDER)
     if not (differing := list(filter(may_tell_apart, unknown)) if len(rows) > 1 and not rows[0].confirmed else []):
         yield exam
         return
     parts: dict[tuple[str, ...], list[Photo]] = defaultdict(list)
     for photo in exam.photos:
         parts[tuple(value(photo.source, column) for column in differing)].append(photo)
-    what = " and ".join("their folder" if column == "/" else f"the column {column!r}" for column in differing)
+    what = " and ".join("their folder" if column == _FOLDER else f"the column {column!r}" for column in differing)
     note = f"Rows of this eye differ in {what}, which may tell visits or children apart, so they were kept apart."
     for values, photos in parts.items():
         label = " ".join(filter(None, (exam.label, *values)))
         # Where the difference is plainly one of visits, each part is an exam in its own right.
         plain = all(
-            columns.tells_identity(c if c != "/" else columns.column_names([v])[0].rstrip("0123456789"))
+            columns.tells_identity(c if c != _FOLDER else columns.column_names([v])[0].rstrip("0123456789"))
             for c, v in zip(differing, values, strict=True)
         )
         yield replace(

@@ -25,6 +25,11 @@ class Visit:
         return self.child or self.eyes[0].id
 
     @property
+    def is_identified(self) -> bool:
+        """Whether child, date and side were given for each eye, which findings and a signature need."""
+        return all(eye.patient and eye.exam and eye.side for eye in self.eyes)
+
+    @property
     def photos(self) -> list[str]:
         return [name for eye in self.eyes for name in eye.photos]
 

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.geometry import Array
-from rbkeras.core.photo import Photo
 from rbkeras.core.thresholds import Thresholds
 from rbkeras.imaging import signature
 from rbkeras.io.files import file_digest, read_versioned, short_digest, write_bytes, write_json
@@ -82,10 +81,6 @@ class Bundle:
         if not set(self.parts[name].trained_on).isdisjoint(digests):
             return True
         return any(signature.Known(self.signatures(name)).copies(signatures))
-
-    def seen_in_training(self, photos: Iterable[Photo]) -> tuple[str, ...]:
-        trained_on = self.trained_on
-        return tuple(photo.name for photo in photos if photo.pixels in trained_on or photo.is_training_copy)
 
     def contents(self, name: str) -> dict[str, bytes]:
         return {file: (self.folder / file).read_bytes() for file in self.parts[name].files}

@@ -12,6 +12,7 @@ from rbkeras.core.source import Source
 from rbkeras.imaging.labelled import label_masks, with_labels
 from rbkeras.imaging.regions import with_vessel_shares
 from rbkeras.imaging.signature import Known, signature_of
+from rbkeras.io.pixels import pixel_digest
 from rbkeras.model.bundle import Bundle
 from rbkeras.model.finder import Masks, find, soft_mask
 from rbkeras.model.lesions import outline_lesions, tumor_probability
@@ -46,15 +47,16 @@ class Reader:
     def __init__(self, bundle: Bundle, runner: Runner) -> None:
         self.networks = (PaperNetworks if "paper" in bundle.parts else Networks)(bundle, runner)
         self.screen, self._bundle = Screener(bundle), bundle
-        self._trained_on = Known(bundle.signatures(*bundle.parts))
+        self._digests, self._signatures = bundle.trained_on, Known(bundle.signatures(*bundle.parts))
 
-    def is_training_copy(self, view: View | None) -> bool:
-        return view is not None and self._trained_on.holds(signature_of(view))
+    def has_seen(self, rgb: Array, view: View | None) -> bool:
+        """Whether the networks were trained on this photo, or on a near copy."""
+        return pixel_digest(rgb) in self._digests or (view is not None and self._signatures.holds(signature_of(view)))
 
     def read(self, source: Source, rgb: Array, labels: Labels | None = None) -> Reading:
         """`labels` are a person's corrections. Seeds are looked for if the photo shows a tumor or a cloud."""
         screening = self.screen(rgb, source.tags.stretch)
-        return self._noting_copy(self.read_screened(source, screening, labels), screening)
+        return self._noting_seen(self.read_screened(source, screening, labels), rgb, screening)
 
     def read_screened(self, source: Source, screening: Screening, labels: Labels | None = None) -> Reading:
         view = screening.view
@@ -70,10 +72,10 @@ class Reader:
     def segment(self, source: Source, rgb: Array) -> Reading:
         """The same tumor masks as `read` gives, by the refiner alone."""
         screening = self.screen(rgb, source.tags.stretch)
-        return self._noting_copy(self._segment_screened(source, screening), screening)
+        return self._noting_seen(self._segment_screened(source, screening), rgb, screening)
 
-    def _noting_copy(self, reading: Reading, screening: Screening) -> Reading:
-        return replace(reading, photo=replace(reading.photo, is_training_copy=self.is_training_copy(screening.view)))
+    def _noting_seen(self, reading: Reading, rgb: Array, screening: Screening) -> Reading:
+        return replace(reading, photo=replace(reading.photo, seen_in_training=self.has_seen(rgb, screening.view)))
 
     def _segment_screened(self, source: Source, screening: Screening) -> Reading:
         if screening.view is None or screening.hopeless:

@@ -20,6 +20,7 @@ from rbkeras.io.sources import find_sources
 from rbkeras.io.windows import real_path
 from rbkeras.model.bundle import load_bundle
 from rbkeras.pipeline.predict import predict
+from rbkeras.pipeline.settled import settled_study
 from rbkeras.pipeline.two_visits import TwoVisits
 from rbkeras.report.change import change_pictures
 from rbkeras.report.page import render
@@ -109,14 +110,15 @@ def compare(
 
 
 def _stored(path: Path, anonymize: bool) -> Results | None:
-    """A visit's earlier results; None for photos."""
-    is_results = path.suffix.lower() == ".json" or (path / "results.json").is_file()
-    results = load_results(path) if is_results else None
-    if results and results.command != "predict":
+    """A visit's earlier results, with every correction that was made since. None for photos."""
+    if path.suffix.lower() != ".json" and not (path / "results.json").is_file():
+        return None
+    results, file = load_results(path), results_file(path)
+    if results.command != "predict":
         raise RbkerasError(f"{path} is the output of {results.command}. Give photos, or the output of predict.")
-    if results and anonymize and any(photo.file for photo in results.photos):
+    if anonymize and any(photo.file for photo in results.photos):
         raise RbkerasError(f"{path} was made without --anonymize. Give its photos instead.")
-    return results
+    return settled_study(file.parent).results.whole if file.name == "results.json" else results
 
 
 def _check_one_child(given: dict[str, Path], stored: dict[str, Results | None]) -> None:
@@ -173,13 +175,13 @@ def _compared(
 
 def _notes(visits: Sequence[Results], eyes: Sequence[tuple[Exam | None, Exam | None]]) -> tuple[str, ...]:
     days = [next((eye.day for eye in visit.eyes if eye.day), None) for visit in visits]
+    models = {visit.models for visit in visits}
     notes = {
         f"The dates run backwards: the earlier visit is of {days[0]}, and the later of {days[1]}. If they were given "
         "in the wrong order, every change is reversed.": bool(days[0] and days[1] and days[0] > days[1]),
         "Some photos were refused, and could hide a change.": any(p.status != "ok" for v in visits for p in v.photos),
         "A later photo is suspicious; see its findings.": any(p.finding == "suspicious" for p in visits[1].photos),
-        "The visits were analysed by different models, which may outline differently.": visits[0].models
-        != visits[1].models,
+        "The visits were analysed by different models, which may outline differently.": len(models) > 1,
     }
     notes |= {warning: True for visit in visits for warning in visit.model_warnings}
     for before, after in eyes:

@@ -16,8 +16,8 @@ from rbkeras.io.layout import COCO_FILE
 from rbkeras.io.pixels import needed, read_mask
 from rbkeras.io.results import load_results, results_file
 from rbkeras.io.schema import PhotoResult, Results
-from rbkeras.pipeline.note import settled_study
 from rbkeras.pipeline.open_study import OpenStudy
+from rbkeras.pipeline.settled import settled_study
 from rbkeras.study.folder import open_output
 
 Target = Literal["coco", "dicom"]

@@ -1,17 +1,16 @@
 """The notes of a study's visits: what each rests on, and writing them unsigned."""
 
-from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
-from rbkeras.core.errors import RbkerasError, raise_all
+from rbkeras.core.errors import RbkerasError
 from rbkeras.core.settings import Progress
 from rbkeras.io.files import short_digest
 from rbkeras.io.results import load_results, results_file
 from rbkeras.io.visits import Visit
 from rbkeras.pipeline.open_study import OpenStudy
+from rbkeras.pipeline.settled import settled_study
 from rbkeras.report.note import Note, note_pdf
-from rbkeras.study.folder import FolderBusy, open_output
+from rbkeras.study.folder import open_output
 from rbkeras.study.signed import Signature, note_stem, signatures_of
 from rbkeras.study.treatments import Treatment
 
@@ -27,30 +26,12 @@ def write_notes(results: str | Path, out: str | Path, progress: Progress | None 
     with open_output(out, [], "") as notes:
         for visit in visits:
             stem = note_stem(visit)
-            stem += f" ({len(written) + 1})" * (stem.casefold() in written)
+            if stem.casefold() in written:
+                stem += f" ({len(written) + 1})"
             written[stem.casefold()] = out / notes.write(f"{stem}.pdf", note_pdf(note_of(study, visit)))
             tell("Writing notes", len(written), len(visits))
         notes.drop_stale()
     return list(written.values())
-
-
-def settled_study(folder: Path, tell: Progress = lambda *_: None) -> OpenStudy:
-    """With every change that a person has made taken in. One that cannot be is an error, and is never left out."""
-    study = OpenStudy(folder)
-    waiting = study.backlog
-    study.settle_all(10, lambda left: tell("Taking in changes", max(0, waiting - left), waiting))
-    if study.unpublished:
-        with suppress(FolderBusy):
-            study.publish()
-    visits = list(study.results.visits.values())
-    raise_all("A person's work would be left out. Mend these files:", faults(study, visits))
-    return study
-
-
-def faults(study: OpenStudy, visits: Sequence[Visit]) -> list[str]:
-    """What is wrong with the files that these visits' notes rest on."""
-    troubles = (study.regrading.trouble(study.results.photos[name]) for visit in visits for name in visit.photos)
-    return [*study.files.faults, *filter(None, troubles)]
 
 
 def note_of(study: OpenStudy, visit: Visit) -> Note:

@@ -17,6 +17,7 @@ from rbkeras.clinical.course import kept_names
 from rbkeras.clinical.exam import grade_exam
 from rbkeras.core.errors import RbkerasError
 from rbkeras.core.patient import Exam
+from rbkeras.core.photo import seen_in_training
 from rbkeras.core.source import Source
 from rbkeras.core.threads import cores
 from rbkeras.imaging.mosaic import Mosaic
@@ -184,9 +185,8 @@ class OpenStudy:
                 self._stamp = stamp_of(self.folder / "results.json")
             write_tables(results, folder)
             write_report(results, folder)
-            folder.delete(
-                name for name in folder.names() if name.startswith(("timeline.", "children/"))
-            )  # now outdated
+            outdated = [name for name in folder.names() if name.startswith(("timeline.", "children/"))]
+            folder.delete(outdated)
             self.unpublished = self.version != version
 
     def _load(self) -> None:
@@ -253,7 +253,7 @@ class OpenStudy:
                 raise failure
             results.replace_eyes(eyes, self._with_free_ids(exams, [eye.id for eye in eyes]))
             if arrived:
-                results.note_models(self.analyzer.bundle.seen_in_training(arrived), self.analyzer.bundle.warnings)
+                results.note_models(seen_in_training(arrived), self.analyzer.bundle.warnings)
             pixels = {photo.pixels for exam in exams for photo in exam.photos}
             self._links = {pair: warp for pair, warp in self._links.items() if pair[0] not in pixels}
             self.unpublished, self.version = True, self.version + 1

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rbkeras.core.photo import Photo
+from rbkeras.core.photo import Photo, seen_in_training
 from rbkeras.core.settings import Progress, Settings
 from rbkeras.core.source import Source
 from rbkeras.core.threads import cores
@@ -58,7 +58,7 @@ def predict(
             models=analyzer.bundle.id,
             settings=asdict(settings),
             drawn=drawn,
-            seen_in_training=analyzer.bundle.seen_in_training(graded),
+            seen_in_training=seen_in_training(graded),
             notes=tuple(notes),
             model_warnings=analyzer.bundle.warnings,
         )

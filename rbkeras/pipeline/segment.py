@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rbkeras.core.geometry import Array
-from rbkeras.core.photo import Photo
+from rbkeras.core.photo import Photo, seen_in_training
 from rbkeras.core.settings import Progress
 from rbkeras.core.source import Source
 from rbkeras.io.records import photo_record
@@ -45,7 +45,7 @@ def segment(
             command="segment",
             models=analyzer.bundle.id,
             settings={"soft": soft},
-            seen_in_training=analyzer.bundle.seen_in_training(listed),
+            seen_in_training=seen_in_training(listed),
             model_warnings=analyzer.bundle.warnings,
         )
         results = batch.completed(results)

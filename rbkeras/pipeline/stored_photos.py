@@ -18,6 +18,8 @@ from rbkeras.model.reader import Reader, Reading, concluded
 from rbkeras.model.screening import Screening
 from rbkeras.study.pictures import read_view
 
+_MASSES = ("tumor", "seed_cloud")  # whose extent decides whether a blurred photo is gradable
+
 
 def original(photo: Photo) -> Array | None:
     """None where its file is gone, or is now another photo."""
@@ -72,6 +74,3 @@ class StoredPhotos:
         if self._with_networks or view is None:
             return self._reader().read_screened(photo.source, screening, labels)
         return concluded(Reading(Photo(photo.source, frame=frame_of(view, edge_of(view))), view), labels)
-
-
-_MASSES = ("tumor", "seed_cloud")  # whose extent decides whether a blurred photo is gradable

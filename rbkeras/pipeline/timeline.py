@@ -11,8 +11,8 @@ from rbkeras.io.schema import Results
 from rbkeras.io.sources import is_manifest
 from rbkeras.io.windows import real_path
 from rbkeras.pipeline.batch import Paths, as_paths
-from rbkeras.pipeline.note import settled_study
 from rbkeras.pipeline.predict import predict
+from rbkeras.pipeline.settled import settled_study
 from rbkeras.report.child import Child, child_page, children_of
 from rbkeras.report.page import render
 from rbkeras.report.tables import write_tumors
@@ -66,8 +66,8 @@ def timeline(
     if anonymize:
         treatments = _anonymous(treatments, Aliases(key_file(out)))
     left_out = len(results.eyes) - sum(len(own) for child in children for own in child.eyes)
-    notes = (f"{left_out} eyes lack a child or a date, or share both with another, and are left out. {_ADVICE}",)
-    found = Timeline(results, children, notes * bool(left_out) + results.model_warnings)
+    note = f"{left_out} eyes lack a child or a date, or share both with another, and are left out. {_ADVICE}"
+    found = Timeline(results, children, (note, *results.model_warnings) if left_out else results.model_warnings)
     _write(found, home, out, treatments, progress or (lambda *_: None))
     return found
 

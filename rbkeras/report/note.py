@@ -16,11 +16,22 @@ from rbkeras import __version__
 from rbkeras.io.schema import EyeResult, PhotoResult
 from rbkeras.io.visits import Visit
 from rbkeras.report.page import render
-from rbkeras.report.wording import eye_title, finding_text, given_text, place_text, sentence, tumor_texts, verdict_text
+from rbkeras.report.wording import (
+    eye_title,
+    eye_warnings,
+    finding_text,
+    given_text,
+    place_text,
+    scheme_text,
+    sentence,
+    tumor_texts,
+    verdict_text,
+)
 from rbkeras.study.signed import Signature
 from rbkeras.study.treatments import Treatment
 
 _PICTURES = 2  # of an eye, unless more are needed to show each tumor
+_UNPRINTABLE = re.compile(r'the text `?"(.*?)"`? (?:could not be displayed|contains)')
 
 
 @dataclass(frozen=True)
@@ -78,9 +89,6 @@ def note_pdf(note: Note, signature: Signature | None = None, earlier: Sequence[S
             content = spelt | {"fonts_missing": True}
 
 
-_UNPRINTABLE = re.compile(r'the text `?"(.*?)"`? (?:could not be displayed|contains)')
-
-
 def _unescaped(text: str) -> str:
     return re.sub(r"\\u\{([0-9a-f]+)\}", lambda code: chr(int(code[1], 16)), text)
 
@@ -125,25 +133,26 @@ def _facts(eye: EyeResult, note: Note) -> dict[str, str]:
         f"Since {eye.since and eye.since.exam}": eye.since.text if eye.since else "",
         "Could be": " or ".join(eye.could_be),
         "Other schemes": "; ".join(f"{grade.scheme}: {grade.text}" for grade in eye.schemes[1:]),
-        "Seeds": f"up to {len(seeds)} in one photo, {sum(not s.sure for s in seeds)} of them doubtful" * bool(seeds),
+        "Seeds": f"up to {len(seeds)} in one photo, {sum(not s.sure for s in seeds)} of them doubtful" if seeds else "",
         "Given": "; ".join(filter(None, (given_text(eye), *thicknesses))) or "nothing",
         "Not assessed": ", ".join(eye.not_assessed),
-        "Photos": f"{len(own)}, of which {reviewed} reviewed{f' and {refused} refused' * bool(refused)}",
+        "Photos": f"{len(own)}, of which {reviewed} reviewed" + (f" and {refused} refused" if refused else ""),
         "Retina in view": f"about {round(eye.retina_seen_mm2, -1):.0f} mm²" if eye.retina_seen_mm2 else "",
     }
     return {title: text for title, text in facts.items() if text}
 
 
 def _eye_sentences(eye: EyeResult, note: Note) -> Iterator[str]:
-    yield f"{verdict_text(eye)}{f', {eye.scheme}' * (eye.group not in (None, 'normal'))}."
+    yield sentence(", ".join(filter(None, (verdict_text(eye), scheme_text(eye)))))
     yield sentence(eye.rule)
     for tumor in eye.tumors:
         row = tumor_texts(tumor)
-        thickness = f", {row['thickness']} mm thick" * bool(row["thickness"])
-        regression = f", regression type {row['regression']}" * bool(row["regression"])
+        thickness = f", {row['thickness']} mm thick" if row["thickness"] else ""
+        regression = f", regression type {row['regression']}" if row["regression"] else ""
         name = row["name"].replace("?", " (doubtful)") or "Tumor"
-        place = f" ({place_text(eye, tumor.size.name)})" * bool(place_text(eye, tumor.size.name))
-        yield f"{name}{place}: {row['diameter']} mm wide{thickness}{regression}."
+        if place := place_text(eye, tumor.size.name):
+            name += f" ({place})"
+        yield f"{name}: {row['diameter']} mm wide{thickness}{regression}."
     told = ("Since", "Clinician's group", "RB-RECIST response", "Could be", "Seeds", "Given", "Not assessed")
     yield from (sentence(f"{title}: {text}") for title, text in _facts(eye, note).items() if title.startswith(told))
     yield from filter(None, (eye.side_warning, *eye.retake))
@@ -157,11 +166,11 @@ def _eye(eye: EyeResult, note: Note) -> dict[str, Any]:
     return {
         "title": eye_title(eye.side),
         "verdict": verdict_text(eye),
-        "scheme": eye.scheme if eye.group not in (None, "normal") else "",
+        "scheme": scheme_text(eye),
         "triage": eye.triage or "",
         "rule": sentence(eye.rule),
         "facts": [list(fact) for fact in _facts(eye, note).items()],
-        "warnings": list(filter(None, (eye.side_warning, *eye.retake, *eye.notes))),
+        "warnings": eye_warnings(eye),
         "tumors": [tumor_texts(tumor) | {"remark": _remark(eye, tumor.size.name)} for tumor in eye.tumors],
         "chart": eye.chart and render("chart.svg", eye=eye).decode(),
         "off_chart": ", ".join(eye.chart.unplaced) if eye.chart else "",

@@ -9,6 +9,7 @@ from rbkeras.core.classes import own_title
 from rbkeras.core.geometry import Array, Circle, all_filled, borders, outlines
 from rbkeras.core.photo import Photo
 from rbkeras.report.style import DRAWN_REGIONS, as_points, bar_mm, rgb_of
+from rbkeras.report.wording import tumor_tag
 
 _LONG_SIDE_PX = (640, 960)
 _BLACK, _WHITE = (0, 0, 0), (255, 255, 255)
@@ -43,7 +44,7 @@ def draw_overlay(photo: Photo, view_rgb: Array, vessels: Array | None, drawn: bo
         if not photo.fovea:
             _write(picture, "estimated", at(fovea.xy) + (9, 4), rgb_of("fovea"), 0.4)
     for tumor in photo.tumors:
-        text = f"{tumor.name}{'?' * (not tumor.sure)} {'>' * tumor.cut_by_field}{tumor.size.diameter.mm:.1f} mm"
+        text = tumor_tag(tumor.name, tumor.sure, tumor.size.diameter.mm, tumor.cut_by_field)
         _write(picture, text, _below(at(tumor.points)) - (36, 0), rgb_of("tumor"))
 
     length_mm = bar_mm(photo.scale, photo.framed.field.diameter_px)
@@ -51,7 +52,7 @@ def draw_overlay(photo: Photo, view_rgb: Array, vessels: Array | None, drawn: bo
     cv2.line(picture, (10, size[1] - 10), (10 + length_px, size[1] - 10), _WHITE, 2)
     _write(picture, f"{length_mm} mm", (10, size[1] - 17), _WHITE)
     group = f", ICRB {photo.grade.group}" if photo.tumors else ""
-    _write(picture, f"{'DRAWN: ' * drawn}{photo.finding}{group}", (8, 18), _WHITE)
+    _write(picture, f"{'DRAWN: ' if drawn else ''}{photo.finding}{group}", (8, 18), _WHITE)
     return picture
 
 

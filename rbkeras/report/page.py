@@ -17,7 +17,7 @@ from rbkeras.io.schema import EyeResult, Results
 from rbkeras.io.windows import real_path
 from rbkeras.report import wording
 from rbkeras.report.order import urgency
-from rbkeras.report.style import COLOURS, DRAWN_REGIONS, bar_mm, rgb_of
+from rbkeras.report.style import COLOURS, DRAWN_REGIONS, HIDDEN_AT_FIRST, bar_mm, rgb_of
 from rbkeras.study.folder import OutputFolder
 
 ONE_FILE_PHOTOS = 100  # up to here, the report holds its own pictures
@@ -42,6 +42,8 @@ def templates(*packages: str) -> Environment:
         bar_mm=bar_mm,
         address=address,
         classes=CLASSES,
+        tumor_tag=wording.tumor_tag,
+        hidden_at_first=HIDDEN_AT_FIRST,
         place_text=wording.place_text,
         length_text=wording.length_text,
     )

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from rbkeras.clinical.unmatched import NOW_A_SCAR
+from rbkeras.core.course import TumorChange
 from rbkeras.core.geometry import Array, Circle, caliper_px
 from rbkeras.core.photo import Photo
 from rbkeras.imaging.sphere import Rotation, Warp, facing, from_globe, to_globe
@@ -47,14 +49,7 @@ def tumor_strip(name: str, exams: Sequence[EyeResult], records: Mapping[str, Pho
             photo: Photo | None = known
         else:
             photo = _showing(_place(known, name), known, [restored_photo(records[path]) for path in exam.photos])
-            words = (
-                "not in view"
-                if photo is None
-                else "now a scar"
-                if rows and "shows a scar" in rows[0].text
-                else "not outlined"
-            )
-            words = f"part of {rows[0].after.name}" if rows and rows[0].after else words
+            words = _why_unsized(rows[0] if rows else None, is_in_view=photo is not None)
         if photo is None:
             tiles.append(Tile(exam, change, words))
             continue
@@ -68,6 +63,14 @@ def tumor_strip(name: str, exams: Sequence[EyeResult], records: Mapping[str, Pho
         outlines = [warp(tumor.points).round(1) for tumor in photo.tumors if tumor.name == name]
         tiles.append(Tile(exam, change, words, picture, outlines, is_aligned))
     return tiles
+
+
+def _why_unsized(change: TumorChange | None, is_in_view: bool) -> str:
+    if change and change.after:
+        return f"part of {change.after.name}"
+    if not is_in_view:
+        return "not in view"
+    return "now a scar" if change and change.text == NOW_A_SCAR else "not outlined"
 
 
 def _points(photo: Photo, name: str) -> Array:

@@ -10,6 +10,7 @@ COLOURS = {row.layer: row.colour for row in CLASSES.values() if row.layer} | {
     "soft": CLASSES["tumor"].colour,
     "boxes": "#BBBBBB",
 }
+HIDDEN_AT_FIRST = ("vessels", "soft", "boxes")  # and on paper, unless they are ticked
 DRAWN_REGIONS = sorted((CLASSES[label] for label in REGION_LABELS), key=lambda row: row.code)  # the topmost last
 
 

@@ -14,6 +14,20 @@ def group_text(eye: EyeResult) -> str:
     return eye.group_text + (f" (clinician: {eye.given_group})" if eye.given_group else "")
 
 
+def scheme_text(eye: EyeResult) -> str:
+    """Only a group from A to E belongs to a scheme."""
+    return "" if eye.group in (None, "normal") else eye.scheme
+
+
+def eye_warnings(eye: EyeResult) -> list[str]:
+    return list(filter(None, (eye.side_warning, *eye.retake, *eye.notes)))
+
+
+def tumor_tag(name: str, sure: bool, diameter_mm: float, is_cut: bool) -> str:
+    """What a picture says beside a tumor."""
+    return f"{name}{'' if sure else '?'} {'≥ ' if is_cut else ''}{diameter_mm:.1f} mm"
+
+
 def given_text(eye: EyeResult) -> str:
     return "; ".join(in_words(*item) for item in eye.given.items())
 
@@ -55,16 +69,17 @@ def range_text(value: float, low: float, high: float, cut: bool = False) -> str:
 def tumor_texts(tumor: EyeTumor) -> dict[str, str]:
     """One tumor's row. Lengths are in mm, and the area in mm²."""
     size, regression = tumor.size, tumor.regression_type
+    to_fovea = length_text(size.to_fovea_mm, size.to_fovea_error_mm)
     area_range = size.area_range_mm2 or (
         max(0, size.area_mm2 - size.area_error_mm2),
         size.area_mm2 + size.area_error_mm2,
     )
     return {
-        "name": size.name + "?" * (not size.sure),
+        "name": size.name if size.sure else f"{size.name}?",
         "diameter": length_text(size.diameter_mm, size.diameter_error_mm, size.cut_by_field),
         "area": range_text(size.area_mm2, *area_range, size.cut_by_field),
         "to_disc": length_text(size.to_disc_mm, size.to_disc_error_mm),
-        "to_fovea": length_text(size.to_fovea_mm, size.to_fovea_error_mm) + ", estimated" * size.fovea_estimated,
+        "to_fovea": f"{to_fovea}, estimated" if size.fovea_estimated else to_fovea,
         "thickness": "" if tumor.thickness_mm is None else f"{tumor.thickness_mm:g}",
         "regression": "" if regression is None else f"{regression}, {REGRESSION_TYPES[regression]}",
     }

@@ -63,7 +63,7 @@ def _append(file: Path, line: bytes) -> None:
     with file.open("a+b") as stream:
         stream.seek(max(0, stream.seek(0, os.SEEK_END) - 1))
         was_cut_short = stream.read(1) not in (b"", b"\n")
-        _write_through(stream, b"\n" * was_cut_short + line)
+        _write_through(stream, b"\n" + line if was_cut_short else line)
 
 
 def _write_through(stream: IO[bytes], content: bytes) -> None:

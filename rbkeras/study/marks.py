@@ -28,8 +28,8 @@ def pixels_cell(digest: str | None) -> str:
     return f"p{digest}"
 
 
-def pixels_in(row: Cells) -> str:
-    return row.get("pixels", "").removeprefix("p")
+def pixels_in(row: Cells, column: str = "pixels") -> str:
+    return row.get(column, "").removeprefix("p")
 
 
 def parse_mark(row: Cells) -> Mark:

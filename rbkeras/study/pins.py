@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from rbkeras.core.course import Pins
+from rbkeras.study.marks import pixels_in
 from rbkeras.study.sheet import Cells, Sheet
 
 PINS = "alignments.csv"
@@ -17,7 +18,7 @@ def pins_sheet(folder: Path) -> Sheet:
 def read_pins(folder: Path) -> dict[str | None, tuple[Pins, ...]]:
     """By the digest of the later photo's pixels."""
     pins: dict[str | None, tuple[Pins, ...]] = defaultdict(tuple)
-    for later, own in pins_sheet(folder).parsed(lambda row: (row.get("pixels", "").removeprefix("p"), _parse(row))):
+    for later, own in pins_sheet(folder).parsed(lambda row: (pixels_in(row), _parse(row))):
         pins[later] += (own,)
     return dict(pins)
 
@@ -29,4 +30,4 @@ def _parse(row: Cells) -> Pins:
         there = here = ()
     if len(there) != 6 or len(here) != 6 or not all(map(math.isfinite, there + here)):
         raise ValueError("points and earlier_points must each be six numbers: x y x y x y")
-    return Pins(row.get("earlier_pixels", "").removeprefix("p"), there, here)
+    return Pins(pixels_in(row, "earlier_pixels"), there, here)

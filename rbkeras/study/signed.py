@@ -57,7 +57,7 @@ def signed_pdf(folder: Path, signature: Signature) -> bytes:
 
 
 def save_signed(folder: Path, visit: Visit, pdf: bytes, signature: Signature) -> None:
-    stems = (folder / NOTES_FOLDER / f"{note_stem(visit)}{f' ({n})' * (n > 1)}.signed" for n in count(1))
+    stems = (folder / NOTES_FOLDER / f"{note_stem(visit)}{f' ({n})' if n > 1 else ''}.signed" for n in count(1))
     stem = next(stem for stem in stems if not any(Path(f"{stem}.{kind}").exists() for kind in ("pdf", "json")))
     signed = replace(signature, file=f"{stem.name}.pdf", sha256=hashlib.sha256(pdf).hexdigest())
     files = {Path(f"{stem}.pdf"): pdf, Path(f"{stem}.json"): json_bytes({"format": FORMAT} | asdict(signed))}

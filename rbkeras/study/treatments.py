@@ -34,7 +34,8 @@ class Treatment:
     @property
     def text(self) -> str:
         target = ", ".join(filter(None, (f"{self.side} eye" if self.side else "both eyes", self.tumor)))
-        return f"{self.date}: {self.treatment} ({target}){f'; {self.remark}' * bool(self.remark)}"
+        text = f"{self.date}: {self.treatment} ({target})"
+        return f"{text}; {self.remark}" if self.remark else text
 
 
 def treatments_sheet(folder: Path) -> Sheet:

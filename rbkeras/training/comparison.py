@@ -12,7 +12,6 @@ from rbkeras.evaluation.scoring import Observations
 from rbkeras.evaluation.tables import pooled
 from rbkeras.evaluation.truth import Truth, judge
 from rbkeras.io.example import Example
-from rbkeras.io.pixels import pixel_digest
 from rbkeras.io.records import photo_record
 from rbkeras.model.bundle import Bundle, Part
 from rbkeras.model.reader import Reader
@@ -83,7 +82,7 @@ class Comparison:
     @property
     def text(self) -> str:
         heading = f"On {self.photos} test photos of {self.patients} patients"
-        rows = [(heading, "Parent", "New", "n")] * bool(self.scores)
+        rows = [(heading, "Parent", "New", "n")] if self.scores else []
         rows += [(f"  {s.title}", f"{s.parent:.3f}", f"{s.new:.3f}", str(s.count)) for s in self.scores.values()]
         return "\n".join(
             [*(f"{title:52}{parent:>8}{new:>8}{count:>6}" for title, parent, new, count in rows), self.sentence]
@@ -95,7 +94,7 @@ class Comparison:
 
     def warnings(self, parent: Part) -> list[str]:
         """What was held against the parent stands until a training has shown itself better."""
-        own = [f"Warning: {self.sentence}"] * (self.verdict in ("worse", "unmeasured"))
+        own = [f"Warning: {self.sentence}"] if self.verdict in ("worse", "unmeasured") else []
         return list(dict.fromkeys([*own, *([] if self.verdict == "better" else parent.warnings)]))
 
 
@@ -106,7 +105,6 @@ def compare_bundles(
     if not all(bundle.parts.keys() & {"refiner", "paper"} for bundle in (parent, new)):
         return Comparison(part, len(test), 0, {}, "it takes a refiner in both bundles")
     readers = [Reader(bundle, LocalRunner(bundle)) for bundle in (parent, new)]
-    trained_on = parent.trained_on
 
     def score(example: Example) -> tuple[Hashable, bool, list[Observations]]:
         (rgb, labels), source = example.read(), example.source
@@ -117,7 +115,7 @@ def compare_bundles(
             judge(truth, record, reading.photo_masks, Settings(), patient)[1]
             for record, reading in zip(records, readings, strict=True)
         ]
-        return patient, readings[0].photo.is_training_copy or pixel_digest(rgb) in trained_on, observed
+        return patient, readings[0].photo.seen_in_training, observed
 
     scored = in_threads(score, some_of(test), "Scoring both bundles", progress)
     seen = {patient for patient, is_seen, _ in scored if is_seen}

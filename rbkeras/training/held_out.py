@@ -17,7 +17,6 @@ from rbkeras.drawing.spoilage import spoiled
 from rbkeras.evaluation.truth import labelled_photo
 from rbkeras.imaging.labelled import label_masks
 from rbkeras.io.example import Example
-from rbkeras.io.pixels import pixel_digest
 from rbkeras.model.bundle import Bundle
 from rbkeras.model.finder import find
 from rbkeras.model.networks import Evidence
@@ -63,13 +62,13 @@ def observe(
 ) -> list[HeldOut]:
     if not (examples and bundle.parts.keys() & {"refiner", "paper"}):
         return []
-    reader, seen = Reader(bundle, LocalRunner(bundle)), bundle.trained_on
+    reader = Reader(bundle, LocalRunner(bundle))
 
     def one(number: int) -> HeldOut | None:
         example = examples[number]
         rgb, labels = example.read()
         screening = reader.screen(rgb, example.source.tags.stretch)
-        if (view := screening.view) is None or pixel_digest(rgb) in seen or reader.is_training_copy(view):
+        if (view := screening.view) is None or reader.has_seen(rgb, view):
             return None
         evidence, seeds = reader.networks.ask_all(view), None
         if "seeds" in bundle.parts and "seed" in labels.covers and example.source.row.finding != "scar":

@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from rbkeras.core.geometry import VIEW_SIZE, Array, resized, square_kernel
 from rbkeras.drawing import artefacts, lesions, scars, tumors
+from rbkeras.drawing.camera import as_jpeg
 from rbkeras.drawing.scene import Kind, Scene, kind_mask
 from rbkeras.drawing.spoilage import no_fundus, spoiled
 from rbkeras.drawing.texture import blur, log_uniform, noise
@@ -83,8 +84,7 @@ def _crop(rng: Generator, item: Item, clear: Array) -> tuple[Array, Array]:
         scene.rgb, text = write_lines(rng, scene.rgb)
     rgb = scene.picture()
     if rng.random() < 0.5:
-        packed = cv2.imencode(".jpg", rgb[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(65, 96))))[1]
-        rgb = cv2.copyTo(cv2.imdecode(packed, cv2.IMREAD_COLOR_RGB), scene.retina)
+        rgb = as_jpeg(rgb, scene.retina, int(rng.integers(65, 96)))
     planes = [text & scene.retina, visible, foreign, ~nothing, known & scene.retina & ~text, scene.retina & ~text]
     size = (_CROP[0] // STRIDE, _CROP[1] // STRIDE)
     return rgb, np.dstack([resized(plane, size) for plane in planes]) / 255

@@ -49,7 +49,7 @@ class Run:
         self.work = options.out / WORK
         self.own_labels = self.parent.own_labels if self.parent else []
         self.may_choose = False  # whether the validation photos are others than the test's, and so may choose weights
-        self._signatures = [self.base.signatures(*[name] * bool(self.parent))]
+        self._signatures = [self.base.signatures(name) if self.parent else self.base.signatures()]
         self._trained: list[str] = []
         self._held_out: tuple[list[str], list[Array]] = [], []
         self._calibration: list[Example] = []

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rbkeras.clinical.photo import LARGE_BLEED_MM2
 from rbkeras.core.classes import CHANNELS, CLASSES, LESION_LABELS, OWN_CODES, family, split_from
 from rbkeras.core.geometry import Array, resized
 from rbkeras.core.networks import WIDE_FIELD_PX_PER_MM
@@ -12,7 +13,7 @@ from rbkeras.networks.refiner import STRIDE
 from rbkeras.training.synthesis import Sample
 
 _FOVEA_SIGMA_MM = 0.7
-_PLAIN_LESION_MM2, _LARGE_BLEED_MM2 = 0.3, 10.0
+_PLAIN_LESION_MM2 = 0.3
 
 
 def map_targets(sample: Sample, own_labels: Sequence[str] = ()) -> Array:
@@ -75,7 +76,7 @@ def summary_targets(sample: Sample) -> Array:
     diseased = bool(item and item.has_other_disease)
     # A narrow lens may miss what the photo's finding speaks of.
     finding_shows = diseased and not (sample.shot and sample.shot.aperture is not None)
-    other = mm2[Kind.OTHER] > _PLAIN_LESION_MM2 or mm2[Kind.HEMORRHAGE] > _LARGE_BLEED_MM2
+    other = mm2[Kind.OTHER] > _PLAIN_LESION_MM2 or mm2[Kind.HEMORRHAGE] > LARGE_BLEED_MM2
     other |= bool(finding_shows and item and item.finding == "other")
     abnormal = lesion > _PLAIN_LESION_MM2 or other or finding_shows
     healthy = not (lesion or diseased or mm2[Kind.UNCERTAIN] or mm2[Kind.HEMORRHAGE] > 1) and "tumor" in sample.covers

@@ -8,10 +8,10 @@ import { toExam, toPhoto } from "./places.js";
 const STATES = ["all", "new", "changed", "accepted", "signed"];
 const query = { search: "", state: "all", start: 0 }; // outlasts the screen, so that she comes back to her place
 
-const eyeCell = (eyes) =>
+const eyeCell = (eyes, colspan) =>
   h(
     "td",
-    {},
+    { colspan },
     eyes.length === 0 && h("span.quiet", {}, "No photos"),
     eyes.map((eye) => [
       h(
@@ -35,14 +35,12 @@ function row(visit, status) {
   const href = status.drafts ? toPhoto(visit.first_photo) : toExam(visit.key);
   const sides = ["right", "left"].map((side) => visit.eyes.filter((eye) => eye.side === side));
   const unplaced = visit.eyes.some((eye) => !eye.side) || status.drafts;
-  const wide = eyeCell(visit.eyes);
-  wide.props.colspan = 2;
   return h(
     "tr",
     { key: visit.key, onclick: (event) => event.target.closest("a") || location.assign(href) },
     h("td", {}, h("a.child", { href }, own(visit.title))),
     h("td", {}, own(visit.exam ?? "–")),
-    unplaced ? wide : sides.map(eyeCell),
+    unplaced ? eyeCell(visit.eyes, 2) : sides.map((eyes) => eyeCell(eyes, 1)),
     h(
       "td",
       {},

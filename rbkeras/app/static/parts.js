@@ -53,6 +53,11 @@ export const select = (props, options) =>
 
 export const today = () => new Date().toLocaleDateString("sv");
 
+export const isDay = (text) => /^\d{4}-\d\d-\d\d$/.test(text);
+
+/** For a form that only its button may send. */
+export const ignoreEnter = (event) => event.key === "Enter" && event.target.matches("input") && event.preventDefault();
+
 export const submitting = (act) => (event) => {
   event.preventDefault();
   act(Object.fromEntries(new FormData(event.target)), event.target);

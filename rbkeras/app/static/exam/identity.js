@@ -1,10 +1,10 @@
 // Asking whose photos these are: all of an exam's, or one that was filed wrongly.
 
 import { post } from "../api.js";
-import { fileName, h, own, render } from "../dom.js";
-import { field, select, submitting, today } from "../parts.js";
+import { fileName, h, own } from "../dom.js";
+import { field, isDay, select, submitting, today } from "../parts.js";
 import { toExam } from "../places.js";
-import { say } from "../toast.js";
+import { Dialog } from "./dialog.js";
 
 const SIDES = [
   ["", "–"],
@@ -13,35 +13,20 @@ const SIDES = [
 ];
 
 export function askIdentity(visit, photo = null, side = null) {
-  const dialog = document.body.appendChild(document.createElement("dialog"));
+  const dialog = new Dialog(form);
   const eyes = photo ? [{ side, photos: [photo] }] : visit.eyes;
-  const isDay = !visit.exam || /^\d{4}-\d\d-\d\d$/.test(visit.exam);
-  let failure = "";
-
-  async function attempt(change) {
-    try {
-      const place = await change();
-      dialog.close();
-      say("Saved.");
-      location.assign(place);
-    } catch (error) {
-      failure = `Not saved: ${error.message}`;
-      draw();
-    }
-  }
 
   const move = (given) =>
-    attempt(async () => {
+    dialog.save(async () => {
       const sides = eyes.flatMap((eye, number) => eye.photos.map((each) => [each.name, given[`side-${number}`]]));
-      return toExam(
-        (await post("move", { sides: Object.fromEntries(sides), patient: given.patient, exam: given.exam })).key,
-      );
+      const moved = await post("move", { sides: Object.fromEntries(sides), patient: given.patient, exam: given.exam });
+      location.assign(toExam(moved.key));
     });
 
   const takeOut = () =>
-    attempt(async () => {
+    dialog.save(async () => {
       await post("take-out", { names: [photo.name] });
-      return visit.eyes.flatMap((eye) => eye.photos).length > 1 ? toExam(visit.key) : "#/";
+      location.assign(visit.eyes.flatMap((eye) => eye.photos).length > 1 ? toExam(visit.key) : "#/");
     });
 
   const sideField = (eye, number) =>
@@ -50,45 +35,40 @@ export function askIdentity(visit, photo = null, side = null) {
       select({ name: `side-${number}`, value: eye.side ?? "", required: true }, SIDES),
     );
 
-  function draw() {
-    render(
-      dialog,
+  function form(failure) {
+    return h(
+      "form",
+      { onsubmit: submitting(move) },
+      h("h2", {}, photo ? ["Move ", own(fileName(photo.name))] : "Whose exam is this?"),
+      field("Child", h("input", { name: "patient", value: visit.child ?? "", required: true, dir: "auto" })),
+      field(
+        "Date of the exam",
+        h("input", {
+          name: "exam",
+          value: visit.exam ?? "",
+          required: true,
+          type: !visit.exam || isDay(visit.exam) ? "date" : "text",
+          max: today(),
+        }),
+      ),
+      eyes.map(sideField),
+      h("p.quiet", {}, "Photos of the same child, date and side are graded as one eye. Their outlines go with them."),
+      failure,
       h(
-        "form",
-        { onsubmit: submitting(move) },
-        h("h2", {}, photo ? ["Move ", own(fileName(photo.name))] : "Whose exam is this?"),
-        field("Child", h("input", { name: "patient", value: visit.child ?? "", required: true, dir: "auto" })),
-        field(
-          "Date of the exam",
-          h("input", {
-            name: "exam",
-            value: visit.exam ?? "",
-            required: true,
-            type: isDay ? "date" : "text",
-            max: today(),
-          }),
-        ),
-        eyes.map(sideField),
-        h("p.quiet", {}, "Photos of the same child, date and side are graded as one eye. Their outlines go with them."),
-        failure && h("p.notice.failure", {}, failure),
-        h(
-          "div.row",
-          {},
-          photo?.imported &&
-            h(
-              "button",
-              { type: "button", onclick: takeOut, title: "Its copy stays in the study's folder" },
-              "Take out of the study",
-            ),
-          h("span.grow"),
-          h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
-          h("button.primary", {}, "Save"),
-        ),
+        "div.row",
+        {},
+        photo?.imported &&
+          h(
+            "button",
+            { type: "button", onclick: takeOut, title: "Its copy stays in the study's folder" },
+            "Take out of the study",
+          ),
+        h("span.grow"),
+        h("button", { type: "button", onclick: dialog.close }, "Cancel"),
+        h("button.primary", {}, "Save"),
       ),
     );
   }
 
-  draw();
-  dialog.onclose = () => dialog.remove();
-  dialog.showModal();
+  dialog.open();
 }

@@ -2,7 +2,7 @@
 
 import { address } from "../api.js";
 import { count, h, own } from "../dom.js";
-import { field, notice, submitting } from "../parts.js";
+import { field, ignoreEnter, notice, submitting } from "../parts.js";
 import { complain, say } from "../toast.js";
 
 function signedLine(signed) {
@@ -28,7 +28,7 @@ function signingForm({ visit, act }) {
     "form",
     {
       onsubmit: submitting(sign),
-      onkeydown: (event) => event.key === "Enter" && event.target.matches("input") && event.preventDefault(),
+      onkeydown: ignoreEnter,
     },
     amends &&
       notice("The exam has changed since it was signed. Signing again makes an amended note, and keeps the first."),

@@ -1,23 +1,22 @@
 // Matching three places in an earlier photo and in a later one.
 
 import { address, post, vocabulary } from "../api.js";
-import { fileName, h, render } from "../dom.js";
+import { fileName, h } from "../dom.js";
 import { select } from "../parts.js";
-import { say } from "../toast.js";
+import { Dialog } from "./dialog.js";
 
 export function askPoints(eye) {
-  const dialog = document.body.appendChild(Object.assign(document.createElement("dialog"), { className: "aligning" }));
+  const dialog = new Dialog(content, "aligning");
   const [width, height] = vocabulary.view_size;
   const halves = [eye.earlier_photos, eye.own_photos].map((photos) => ({ photos, name: photos[0].name, points: [] }));
-  let failure = "";
 
   function half(own, title) {
     const onclick = ({ currentTarget, clientX, clientY }) => {
       const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(currentTarget.getScreenCTM().inverse());
       if (own.points.length < 3) own.points.push([x, y]);
-      draw();
+      dialog.draw();
     };
-    const onchange = ({ target }) => Object.assign(own, { name: target.value, points: [] }) && draw();
+    const onchange = ({ target }) => Object.assign(own, { name: target.value, points: [] }) && dialog.draw();
     const options = own.photos.map((photo) => [photo.name, `${photo.exam}, ${fileName(photo.name)}`]);
     return h(
       "div",
@@ -35,27 +34,21 @@ export function askPoints(eye) {
     );
   }
 
-  async function save() {
+  function save() {
     const [earlier, later] = halves;
-    try {
-      await post("align", { earlier: earlier.name, later: later.name, there: earlier.points, here: later.points });
-      dialog.close();
-      say("Saved.");
-    } catch (error) {
-      failure = `Not saved: ${error.message}`;
-      draw();
-    }
+    dialog.save(() =>
+      post("align", { earlier: earlier.name, later: later.name, there: earlier.points, here: later.points }),
+    );
   }
 
   function startAgain() {
     for (const own of halves) own.points = [];
-    failure = "";
-    draw();
+    dialog.failure = "";
+    dialog.draw();
   }
 
-  function draw() {
-    render(
-      dialog,
+  function content(failure) {
+    return [
       h("h2", {}, "Click the same three places in both photos, in the same order"),
       h(
         "p.quiet",
@@ -63,19 +56,17 @@ export function askPoints(eye) {
         "Choose places that do not move, well apart: the disc's centre, a fork of a vessel, the corner of an old scar.",
       ),
       h("div.sides", {}, half(halves[0], "Earlier"), half(halves[1], "This exam")),
-      failure && h("p.notice.failure", {}, failure),
+      failure,
       h(
         "p.row",
         { key: "buttons" },
         h("button", { onclick: startAgain }, "Start again"),
         h("span.grow"),
-        h("button", { onclick: () => dialog.close() }, "Cancel"),
+        h("button", { onclick: dialog.close }, "Cancel"),
         h("button.primary", { disabled: halves.some((own) => own.points.length < 3), onclick: save }, "Align"),
       ),
-    );
+    ];
   }
 
-  draw();
-  dialog.onclose = () => dialog.remove();
-  dialog.showModal();
+  dialog.open();
 }

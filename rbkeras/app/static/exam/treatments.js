@@ -2,7 +2,7 @@
 
 import { vocabulary } from "../api.js";
 import { h, own } from "../dom.js";
-import { field, select, submitting } from "../parts.js";
+import { field, isDay, select, submitting } from "../parts.js";
 
 export function treatmentsCard({ visit, act }) {
   const add = async (cells, form) => {
@@ -60,7 +60,7 @@ export function treatmentsCard({ visit, act }) {
             name: "date",
             type: "date",
             required: true,
-            value: /^\d{4}-\d\d-\d\d$/.test(visit.exam) ? visit.exam : "",
+            value: isDay(visit.exam) ? visit.exam : "",
           }),
         ),
         field("Eye", select({ name: "side", required: true }, sides)),

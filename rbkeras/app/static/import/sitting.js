@@ -2,7 +2,7 @@
 
 import { address } from "../api.js";
 import { count, fileName, h, own } from "../dom.js";
-import { field, notice, select, sideText, submitting, today } from "../parts.js";
+import { field, ignoreEnter, notice, select, sideText, submitting, today } from "../parts.js";
 
 const DRAGGED = "application/x-rbkeras-photos";
 
@@ -137,7 +137,7 @@ export function sittingCard(sitting, context) {
     {
       key: sitting.sitting,
       onsubmit: submitting(confirm),
-      onkeydown: (event) => event.key === "Enter" && event.target.matches("input") && event.preventDefault(),
+      onkeydown: ignoreEnter,
     },
     h(
       "div.row",
