@@ -1,12 +1,14 @@
 """From the networks' answers to lesions, and the screening that comes before them."""
 
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from helpers import dice
+from helpers import dice, environment, write_photo
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
@@ -194,3 +196,15 @@ def test_a_bundle_s_own_thresholds_decide(analyzer, sick):
         find(SOURCE, view, evidence, replace(thresholds, lesion=level))[0].tumors[0].area_px for level in (0.1, 0.9)
     ]
     assert areas[0] > areas[1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_an_analyzer_that_has_been_used_works_in_a_forked_process(tmp_path, sick):
+    program = f"""
+import multiprocessing, rbkeras
+analyzer = rbkeras.Analyzer()
+def tumors(_): return analyzer.analyze({str(write_photo(tmp_path / "1.png", sick))!r}).result.tumors
+alone = tumors(0)
+with multiprocessing.get_context("fork").Pool(1) as pool: assert pool.map(tumors, [0]) == [alone] and alone
+"""
+    subprocess.run([sys.executable, "-c", program], env=environment(), check=True, timeout=120)

@@ -1,7 +1,9 @@
 """Running a bundle's networks on this machine, through LiteRT."""
 
+import os
 import threading
 from collections.abc import Sequence
+from multiprocessing import parent_process
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,6 +11,7 @@ from ai_edge_litert.interpreter import Interpreter
 
 from rbkeras.core.geometry import Array
 from rbkeras.core.networks import BOX_LABELS, FEATURE_SHAPE
+from rbkeras.core.threads import cores
 from rbkeras.model.bundle import Bundle
 
 Outputs = dict[str, Array]
@@ -20,10 +23,13 @@ class Runner(Protocol):
 
 
 class LocalRunner:
-    """Each thread gets interpreters of its own, as one cannot be shared."""
+    """Each thread gets interpreters of its own, as one cannot be shared.
 
-    def __init__(self, bundle: Bundle, threads: int = 1) -> None:
-        self._bundle, self._threads = bundle, threads
+    Those of the main thread use every core. Other threads and child processes are taken to fill the cores already.
+    """
+
+    def __init__(self, bundle: Bundle) -> None:
+        self._bundle = bundle
         self._local = threading.local()
 
     def run(self, network: str, images: Sequence[Array]) -> list[Outputs]:
@@ -46,11 +52,13 @@ class LocalRunner:
         return [interpreter.get_tensor(index)[0] for index in outputs]
 
     def _interpreter(self, network: str) -> tuple[Any, list[tuple[int, bool]], list[int]]:
-        if not hasattr(self._local, network):
+        key = f"{network} {os.getpid()}"  # a forked process lacks the threads of its parent's interpreters
+        if not hasattr(self._local, key):
             content = (self._bundle.folder / f"{network}.tflite").read_bytes()  # LiteRT cannot open every path
-            interpreter = Interpreter(model_content=content, num_threads=self._threads)
+            is_alone = threading.current_thread() is threading.main_thread() and parent_process() is None
+            interpreter = Interpreter(model_content=content, num_threads=cores() if is_alone else 1)
             interpreter.allocate_tensors()
             inputs = [(i["index"], tuple(i["shape"][1:]) == FEATURE_SHAPE) for i in interpreter.get_input_details()]
             outputs = [o["index"] for o in sorted(interpreter.get_output_details(), key=lambda o: o["name"])]
-            setattr(self._local, network, (interpreter, inputs, outputs))
-        return getattr(self._local, network)
+            setattr(self._local, key, (interpreter, inputs, outputs))
+        return getattr(self._local, key)
