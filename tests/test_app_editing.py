@@ -13,6 +13,7 @@ from desk import Desk, eventually, history, ring
 from helpers import shape, snapshot, training_items, write_labelme, write_photo
 
 import rbkeras
+from rbkeras.io.documents import read_documents
 from rbkeras.io.pixels import read_mask
 from rbkeras.study.folder import locked
 
@@ -254,3 +255,18 @@ def test_a_study_s_accepted_photos_are_training_data_that_know_their_child(ward)
             desk.edit(f"photos/{number}.png", "accept")
     rows = [item.example.source.row for item in training_items(ward)]
     assert [(row.patient, row.side) for row in rows] == [("Ali", "right"), ("Ali", "left"), ("Sara", "right")]
+
+
+def test_a_photo_with_a_streak_of_blood_is_accepted_and_its_outlines_return_from_coco(ward, tmp_path):
+    content = json.loads((ward / "results.json").read_text("utf-8"))
+    streak = {"outline": [280, 96, 286, 96, 286, 96, 280, 96], "area_px": 7}
+    next(photo for photo in content["photos"] if photo["path"] == HEALTHY)["findings"]["bleeds"] = [streak]
+    with locked(ward) as folder:
+        folder.write("results.json", json.dumps(content).encode())
+    with Desk(ward) as desk:
+        assert desk.edit(HEALTHY, "accept")["state"] == "accepted"
+        assert "hemorrhage" in desk.labels(HEALTHY)
+    problems = []
+    documents = read_documents(rbkeras.convert(ward, "coco", tmp_path / "coco").files, problems)
+    assert not problems
+    assert [len(each.labels.named("hemorrhage")) for each in documents if each.photo.name == "3.png"] == [1]

@@ -58,3 +58,11 @@ def test_a_new_edge_changes_its_own_side_alone(angle, radius, backwards, oversho
 def test_lesions_that_lie_apart_are_bridged_and_not_blown_up():
     first, second = np.array(ring(100, 100, 40)), np.array(ring(300, 100, 40))
     assert Polygon(merged([first, second], 4)).area == pytest.approx(2 * Polygon(first).area + 120 * 8, rel=0.03)
+
+
+@pytest.mark.parametrize("length", [0, 1, 9])
+def test_a_streak_without_area_can_be_reshaped_and_merged(length):
+    streak = np.array([[50.0, 50], [50 + length, 50], [50 + length, 50], [50, 50]])
+    bulge = np.array([[49.0, 49], [45, 35], [60, 35], [51 + length, 49]])
+    assert reshaped(streak, bulge, SIZE)[:, 1].min() == pytest.approx(35)
+    assert np.ptp(merged([streak, streak + (0, 30)], 4)[:, 1]) > 30

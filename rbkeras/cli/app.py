@@ -49,7 +49,7 @@ def predict(
     server: Server = None,
     anonymize: Anonymize = False,
 ) -> None:
-    """Outline and measure tumors, group each eye, and write a report."""
+    """Measure tumors, group each eye, and write a report."""
     gc.set_threshold(200_000)  # a large study's outlines are millions of small objects, and none is garbage
     with progress_bar() as progress:
         from rbkeras.pipeline.predict import predict as run
@@ -108,7 +108,7 @@ def label(
     field_mm: FieldMm = FIELD_MM,
     anonymize: Anonymize = False,
 ) -> None:
-    """Draft tumor masks and LabelMe files with a Gaussian mixture, without a tumor network."""
+    """Draft tumor masks and LabelMe files. A Gaussian mixture makes them, without a tumor network."""
     with progress_bar() as progress:
         from rbkeras.pipeline.label import label as run
 

@@ -25,7 +25,7 @@ def convert(
 
 
 def export(out: Out, models: Models = None) -> None:
-    """Write the networks as SavedModels, laid out for TF Serving."""
+    """Write the networks as SavedModels for TF Serving."""
     say("Loading TensorFlow to export the networks.")
     with job():
         from rbkeras.pipeline.train import export as run

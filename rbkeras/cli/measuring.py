@@ -26,7 +26,7 @@ def evaluate(
     classes: Classes = None,
     include_seen: Annotated[bool, Option("--include-seen", help="Score training photos too, marked as such.")] = False,
 ) -> None:
-    """Measure results against the truth: both papers' tables, with intervals and plots."""
+    """Measure results against the truth. It gives both papers' tables, with intervals and plots."""
     with progress_bar() as progress:
         from rbkeras.pipeline.evaluate import evaluate as run
 
@@ -62,7 +62,7 @@ def cross_validate(
     by: By = None,
     seed: Seed = 0,
 ) -> None:
-    """Train and calibrate for each fold of patients, and evaluate all held-out photos together."""
+    """Measure a training on patients that it never saw. It trains and calibrates once for each fold."""
     say("Reading the photos, to deal them into folds.")
     with progress_bar() as progress:
         from rbkeras.pipeline.cross_validate import cross_validate as run

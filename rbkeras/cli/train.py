@@ -117,7 +117,7 @@ def vessels() -> dict[str, Any]:
 
 @_command
 def quality() -> dict[str, Any]:
-    """The network that finds burned-in text, and says where the retina is visible."""
+    """The network for burned-in text and visible retina."""
     return {}
 
 

@@ -23,7 +23,7 @@ def enclosed(points: Array, size: Size) -> Array:
 
 def reshaped(outline: Array, stroke: Array, size: Size) -> Array:
     """The stroke takes the place of the edge between its two ends, on the side that changes the lesion least."""
-    area, line = _parts(_area(outline))[0], LineString(stroke)
+    area, line = _parts(_lesion(outline))[0], LineString(stroke)
     ring = area.exterior
     crossings = sorted(map(line.project, shapely.points(shapely.get_coordinates(line & ring))))
     if len(crossings) > 1 and crossings[-1] - crossings[0] > line.length / 3:  # she began and ended across the edge
@@ -49,7 +49,7 @@ def split(outline: Array, stroke: Array, gap_px: float) -> list[Array]:
 
 def merged(outlines: Sequence[Array], gap_px: float) -> Array:
     """Closes the gaps that a split leaves. Lesions that lie farther apart are joined by a narrow bridge."""
-    whole = shapely.union_all(list(map(_area, outlines)))
+    whole = shapely.union_all(list(map(_lesion, outlines)))
     whole |= whole.buffer(2 * gap_px, join_style="mitre").buffer(-2 * gap_px, join_style="mitre") & whole.convex_hull
     while len(parts := _parts(whole)) > 1:
         whole |= LineString(nearest_points(parts[0], shapely.union_all(parts[1:]))).buffer(gap_px)
@@ -64,6 +64,12 @@ def inside(outline: Array) -> Array:
 
 def _area(points: Array) -> shapely.Geometry:
     return shapely.make_valid(Polygon(points), method="structure", keep_collapsed=False)
+
+
+def _lesion(outline: Array) -> shapely.Geometry:
+    """A streak or a speck is widened until it can be edited."""
+    area = _area(outline)
+    return area if _parts(area) else LineString(outline).buffer(np.sqrt(_SMALLEST_PX))
 
 
 def _parts(area: shapely.Geometry, smallest_px: float = _SMALLEST_PX) -> list[Polygon]:

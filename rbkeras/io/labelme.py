@@ -154,9 +154,12 @@ def point_shape(label: str, point: Array) -> Shape:
 
 
 def enclosing(shape: Shape) -> Shape:
-    """The shape, if it has the area that its class needs. A stray click leaves a polygon of equal points."""
-    hull = None if shape.kind == "mask" else cv2.convexHull(shape.outline((1, 1)).astype(np.float32))
-    if shape.label in MASK_LABELS and hull is not None and cv2.contourArea(hull) < 0.5:
+    """The shape, if it has the area that its class needs. A stray click leaves a polygon of equal points.
+
+    Blood needs none: the networks outline streaks of it that are one pixel wide.
+    """
+    needs_area = shape.label in MASK_LABELS and shape.label != "hemorrhage" and shape.kind != "mask"
+    if needs_area and cv2.contourArea(cv2.convexHull(shape.outline((1, 1)).astype(np.float32))) < 0.5:
         raise ValueError(
             f"this {shape.label} {shape.kind} at {shape.points[0].round().tolist()} encloses nothing; delete it"
         )

@@ -58,7 +58,7 @@ def load_dataset(
     items = [item for item in in_threads(load, examples, "Checking the photos", options.progress) if item]
     raise_all("The data has faults. Mend them and run again:", sorted(problems))
     if not items:
-        advice = " ".join(notes) or "See docs/labels.md."
+        advice = " ".join(notes) or "Accept outlines in `rbkeras review`, or see docs/labels.md for label files."
         raise RbkerasError(f"No labelled fundus photo was found in {', '.join(map(str, options.data))}. {advice}")
     if len(items) < len(examples):
         notes.append(f"Left out {len(examples) - len(items)} photos without a circular field.")
