@@ -61,7 +61,8 @@ def _command(own_options: Callable[..., dict[str, Any]]) -> None:
     own = inspect.signature(own_options).parameters.values()
 
     def command(**given: Any) -> None:
-        say(f"Loading TensorFlow to train the {name}.")
+        if name != "tree":
+            say(f"Loading TensorFlow to train the {name}.")
         with progress_bar() as progress:
             from rbkeras.pipeline.train import train
 
@@ -70,12 +71,11 @@ def _command(own_options: Callable[..., dict[str, Any]]) -> None:
             )
             bundle = train(**arguments, **given, say=say, progress=progress)
         out = bundle.folder
-        say(f"Wrote the bundle {out}. Use it with: rbkeras predict PHOTOS --models {out} --out DIR")
-        say(
-            f"The tree is drawn in {out / 'tree.png'}"
-            if name == "tree"
-            else f"Curves and pictures: tensorboard --logdir {out / 'logs'}"
-        )
+        use = f"Wrote the bundle {out}. Use it with: rbkeras predict PHOTOS --models {out} --out DIR"
+        if name == "tree":
+            say(f"{use} --grader tree\nThe tree is drawn in {out / 'tree.png'}")
+        else:
+            say(f"{use}\nCurves and pictures: tensorboard --logdir {out / 'logs'}")
         for warning in bundle.warnings:
             say(warning)
 
