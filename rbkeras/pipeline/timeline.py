@@ -20,7 +20,7 @@ from rbkeras.study.aliases import Aliases, key_file
 from rbkeras.study.folder import file_stem, open_output
 from rbkeras.study.treatments import Treatment, read_treatments
 
-_ADVICE = "Give a manifest with patient, side and exam, or folders such as ali/2026-01-25/OD."
+_ADVICE = "Give a manifest with patient, side and exam, or the folder above paths such as ali/2026-01-25/OD."
 
 
 @dataclass(frozen=True)
