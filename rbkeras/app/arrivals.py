@@ -1,12 +1,12 @@
 """Analysing the photos that wait to be confirmed, and showing them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from rbkeras.app.incoming import UNREAD, Arrival, Incoming
 from rbkeras.app.summaries import Json, visit_heading
 from rbkeras.core.patient import Exam
-from rbkeras.core.source import Side
+from rbkeras.core.source import Side, only_side
 from rbkeras.io.files import file_digest
 from rbkeras.io.words import natural_order
 from rbkeras.pipeline.exams import ExamSteps
@@ -35,7 +35,7 @@ def analyse_next(study: OpenStudy, incoming: Incoming) -> bool:
 
 def _read(study: OpenStudy, incoming: Incoming, steps: ExamSteps, arrival: Arrival) -> None:
     photos = [steps.read(source) for source in with_tags(incoming.source(arrival))]
-    side = _the_one(photo.side_suggested for photo in photos)
+    side = only_side(photo.side_suggested for photo in photos)
     found = {
         "analysed": True,
         "digests": [photo.pixels or file_digest(photo.source.file) for photo in photos],
@@ -54,15 +54,9 @@ def _register(study: OpenStudy, incoming: Incoming, steps: ExamSteps, sitting: S
         exam = Exam("", None, tuple(steps.read(with_tags(incoming.source(arrival))[0]) for arrival in sitting))
         for mosaic in study.mosaics(exam):
             members = [by_name[exam.gradable[index].name.split("#")[0]] for index in mosaic.to_root]
-            sides |= dict.fromkeys((each.file for each in members), _the_one(each.side for each in members))
+            sides |= dict.fromkeys((each.file for each in members), only_side(each.side for each in members))
     for arrival in sitting:
         _update(study, incoming, arrival, {"registered": True}, sides.get(arrival.file), "an overlapping photo")
-
-
-def _the_one(sides: Iterable[Side | None]) -> Side | None:
-    """None where no side is known, or both are."""
-    known = set(sides) - {None}
-    return known.pop() if len(known) == 1 else None
 
 
 def _update(study: OpenStudy, incoming: Incoming, arrival: Arrival, found: Json, side: Side | None, basis: str) -> None:

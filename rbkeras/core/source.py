@@ -1,6 +1,6 @@
 """A photo before it is decoded: where it is, and what is known about its eye."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -13,6 +13,12 @@ RESPONSES = (  # RB-RECIST's
     "stable disease",
     "progressive disease",
 )
+
+
+def only_side(sides: Iterable[Side | None]) -> Side | None:
+    """None where no side is known, or both are."""
+    known = set(sides) - {None}
+    return known.pop() if len(known) == 1 else None
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from string import ascii_lowercase
 
-from rbkeras.core.source import Side, Source
+from rbkeras.core.source import Side, Source, only_side
 from rbkeras.io.dates import without_dates
 from rbkeras.io.words import SIDE_WORDS, side_named
 
@@ -41,8 +41,7 @@ def side_in(path: str) -> Side | None:
     path = re.sub(r"mac[\W_]*os|(?<=right|.left)(?=eye)", " ", f" {path}", flags=re.IGNORECASE)
     sides = {SIDE_WORDS.get(word.casefold()) for word in _WORD.findall(path)}
     sides |= {side_named(folder) for folder in path.split("/")[:-1]}
-    sides.discard(None)
-    return sides.pop() if len(sides) == 1 else None
+    return only_side(sides)
 
 
 def series_of(source: Source) -> Series:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rbkeras.core.patient import Exam
 from rbkeras.core.photo import Photo
-from rbkeras.core.source import PassedOver, Side
+from rbkeras.core.source import PassedOver, Side, only_side
 from rbkeras.io.identity import with_unique_ids
 from rbkeras.io.paths import side_in
 
@@ -20,8 +20,7 @@ def regroup(exam: Exam, registered: Sequence[Sequence[Photo]]) -> list[Exam]:
         return [_part(exam, exam.id, exam.side, photos, note) for photos in (*registered, refused) if photos]
     by_side: dict[Side | None, list[Photo]] = defaultdict(list)
     for photos in registered if exam.joined == "folder" and not exam.side else ():
-        sides = {photo.side_seen for photo in photos} - {None}
-        by_side[sides.pop() if len(sides) == 1 else None] += photos
+        by_side[only_side(photo.side_seen for photo in photos)] += photos
     if not {"right", "left"} <= by_side.keys():
         return [exam]
     by_side[None] += refused
